@@ -14,7 +14,7 @@ dependencies:
   # Databases
   - libpq=18
   - mariadb-connector-c=3.4
-  - libsqlite=3
+  - libsqlite=3.53
   # Data
   - libarrow=25
   - fast_float=8
@@ -26,6 +26,7 @@ dependencies:
   - gtest=1
   - rapidcheck
   - postgresql=18
+  - sqlite=3.53
   - openssl=3
   - python=3.12
   - pytest
