@@ -1,0 +1,20 @@
+"""Every case by name. A new case is a function from a Lab to a Trial, and one line here."""
+
+from collections.abc import Callable
+
+from bench.cases import batch, incremental, memory, reject, routes, upsert
+from bench.lab import Lab
+from bench.trial import Trial
+
+CASES: dict[str, Callable[[Lab], Trial]] = {
+    "pg-pg": routes.pg_pg,
+    "mariadb-pg": routes.mariadb_pg,
+    "pg-mariadb": routes.pg_mariadb,
+    "pg-sqlite": routes.pg_sqlite,
+    "sqlite-pg": routes.sqlite_pg,
+    "batch-pg": batch.batch_pg,
+    "upsert-pg": upsert.upsert_pg,
+    "reject-pg": reject.reject_pg,
+    "incremental-pg": incremental.incremental_pg,
+    "memory": memory.memory,
+}

@@ -1,0 +1,113 @@
+"""The servers and source data of one benchmark run, each made when a case first asks for it."""
+
+import os
+import tempfile
+import time
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from bench import pipes
+from bench.databases import (
+    Contents,
+    Database,
+    MariaDatabase,
+    PostgresDatabase,
+    SqliteDatabase,
+    execute_on,
+)
+from bench.measure import measure
+from bench.tables import Table
+from harness.servers import MariaDb, Postgres, Server
+
+# Memory and log sizes fit for a bulk load. Durability stays at each server's default.
+POSTGRES_SETTINGS = {
+    "shared_buffers": "1GB",
+    "maintenance_work_mem": "256MB",
+    "max_wal_size": "8GB",
+    "checkpoint_timeout": "30min",
+}
+MARIADB_SETTINGS = {"innodb-buffer-pool-size": "2G", "innodb-log-file-size": "1G"}
+FLUSH_SECONDS = 60
+
+
+class Lab:
+    def __init__(self, cleanup: ExitStack, rows: int) -> None:
+        self.rows = rows
+        self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="rowhaul-")))
+        self._cleanup = cleanup
+        self._servers: list[Server] = []
+        self._sources: dict[Table, PostgresDatabase] = {}
+        self._contents: dict[Table, Contents] = {}
+
+    @cached_property
+    def _postgres(self) -> Postgres:
+        return self._start(Postgres(POSTGRES_SETTINGS))
+
+    @cached_property
+    def _mariadb(self) -> MariaDb:
+        return self._start(MariaDb(MARIADB_SETTINGS))
+
+    def _start[S: Server](self, server: S) -> S:
+        self._cleanup.enter_context(server)
+        self._servers.append(server)
+        return server
+
+    def postgres(self, name: str) -> PostgresDatabase:
+        return PostgresDatabase(self._postgres, name)
+
+    def mariadb(self, name: str) -> MariaDatabase:
+        return MariaDatabase(self._mariadb, name)
+
+    def sqlite(self, name: str) -> SqliteDatabase:
+        return SqliteDatabase(self.folder / f"{name}.db")
+
+    def source(self, table: Table) -> PostgresDatabase:
+        """The database that holds `table`; it stays empty until `fill` is called."""
+        return self._sources.setdefault(table, self.postgres(f"source{len(self._sources)}"))
+
+    def fill(self, table: Table) -> Contents:
+        """Generates the table's source, once for all cases, and returns what a copy must hold."""
+        if table not in self._contents:
+            source = self.source(table)
+            source.create()
+            source.execute(table.create(with_key=False))
+            source.execute(f"INSERT INTO {table.name} {table.generate()}")
+            source.execute(table.add_key())
+            # Otherwise the first reader would set the hint bits for the others.
+            source.execute(f"VACUUM (FREEZE, ANALYZE) {table.name}")
+            self._contents[table] = source.contents(table)
+        return self._contents[table]
+
+    def mirror(self, table: Table, database: Database) -> None:
+        """Makes `database`, of any engine, a source of `table`."""
+        self.fill(table)
+        if isinstance(database, MariaDatabase):
+            database.drop()
+            database.create()
+            measure(pipes.pg_mariadb(self.source(table), database, table))
+            database.execute(f"ANALYZE TABLE {table.name}")
+        elif isinstance(database, SqliteDatabase):
+            database.drop()
+            measure(pipes.pg_sqlite(self.source(table), database, table))
+
+    def settle(self) -> None:
+        """Finishes earlier writes, so that the next contender does not pay for them."""
+        for server in self._servers:
+            if isinstance(server, Postgres):
+                execute_on(server, "CHECKPOINT")
+            else:
+                flush_innodb(server)
+        os.sync()
+
+
+def flush_innodb(server: Server) -> None:
+    # InnoDB has no CHECKPOINT statement, but it hurries to meet a limit of no dirty pages.
+    execute_on(server, "SET GLOBAL innodb_max_dirty_pages_pct = 0")
+    deadline = time.monotonic() + FLUSH_SECONDS
+    while time.monotonic() < deadline:
+        [(_, dirty)] = execute_on(server, "SHOW STATUS LIKE 'Innodb_buffer_pool_pages_dirty'")
+        if int(dirty) == 0:
+            break
+        time.sleep(0.1)
+    execute_on(server, "SET GLOBAL innodb_max_dirty_pages_pct = DEFAULT")
