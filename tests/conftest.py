@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness.databases", "harness.runner", "conformance.samples")
+pytest.register_assert_rewrite("harness", "conformance")
 
 from harness.databases import SqliteDatabase, database_on, serial_numbers  # noqa: E402
 from harness.runner import Copy, Rowhaul  # noqa: E402

@@ -72,6 +72,10 @@ class Database:
         """Another autocommitting connection."""
         raise NotImplementedError
 
+    def reconnect(self) -> None:
+        self.connection.close()
+        self.connection = self.connect()
+
     def drop(self) -> None:
         self.connection.close()
 
