@@ -16,8 +16,6 @@ dependencies:
   - mariadb-connector-c=3.4
   - libsqlite=3.53
   # Data
-  - libarrow=25
-  - fast_float=8
   - xxhash=0.8
   # Program
   - cli11=2

@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.28)
+project(rowhaul VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+option(ROWHAUL_UNIT_TESTS "Configure the unit tests" OFF)
+
+find_package(Threads REQUIRED)
+find_package(PostgreSQL REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(MariaDB REQUIRED IMPORTED_TARGET libmariadb)
+pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+
+# Makes src/<folder> a library. Its headers are visible, as "<name>/file.hpp", only to the
+# libraries that link it, so an include that points the wrong way does not compile.
+function(rowhaul_layer folder)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
+  set(headers ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${headers})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/${folder} ${headers}/${name} SYMBOLIC)
+  add_library(rowhaul_${name} STATIC ${sources})
+  target_include_directories(rowhaul_${name} PUBLIC ${headers} include)
+  target_link_libraries(rowhaul_${name} ${ARGN})
+endfunction()
+
+rowhaul_layer(core PUBLIC Threads::Threads PkgConfig::xxHash)
+rowhaul_layer(values PUBLIC rowhaul_core)
+rowhaul_layer(connector PUBLIC rowhaul_values)
+rowhaul_layer(connectors/postgres PUBLIC rowhaul_connector PRIVATE PostgreSQL::PostgreSQL)
+rowhaul_layer(connectors/mysql PUBLIC rowhaul_connector PRIVATE PkgConfig::MariaDB OpenSSL::SSL)
+rowhaul_layer(connectors/sqlite PUBLIC rowhaul_connector PRIVATE SQLite3::SQLite3)
+rowhaul_layer(connectors PUBLIC rowhaul_connector
+              PRIVATE rowhaul_postgres rowhaul_mysql rowhaul_sqlite)
+rowhaul_layer(plan PUBLIC rowhaul_connector)
+rowhaul_layer(engine PUBLIC rowhaul_plan nlohmann_json::nlohmann_json PRIVATE rowhaul_connectors)
+rowhaul_layer(cli PUBLIC rowhaul_engine CLI11::CLI11)
+
+add_executable(rowhaul src/main.cpp)
+target_compile_definitions(rowhaul PRIVATE ROWHAUL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(rowhaul PRIVATE rowhaul_cli)
+
+if(ROWHAUL_UNIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <stop_token>
+#include <string>
+
+#include "rowhaul/job.hpp"
+#include "rowhaul/report.hpp"
+
+namespace rowhaul {
+
+enum class Stage { waiting, profiling, loading, indexing, applying, done };
+
+/// Hears how a run goes. Called from several threads; tables are numbered as in the report.
+class Observer {
+public:
+    virtual ~Observer() = default;
+    /// The plan, before any row is written.
+    virtual void planned(const Report& /*plan*/) {}
+    /// The run starts over, and will be planned again.
+    virtual void retrying(const std::string& /*reason*/) {}
+    virtual void entered(std::size_t /*table*/, Stage /*stage*/) {}
+    virtual void advanced(std::size_t /*table*/, std::uint64_t /*rows*/) {}
+};
+
+/// Runs a copy to its end. Failures are in the report; nothing is thrown.
+Report copy(const Job& job, Observer& observer, const std::stop_token& cancel = {});
+
+}  // namespace rowhaul

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rowhaul {
+
+enum class Status { ok, failed, usage, rejects, different, busy, cancelled, timeout };
+
+std::string_view to_string(Status status);
+int exit_code(Status status);
+
+struct RowCounts {
+    std::uint64_t read = 0;
+    std::uint64_t written = 0;
+    std::uint64_t skipped = 0;
+    std::uint64_t rejected = 0;
+    std::uint64_t reused = 0;
+    /// Those of the written rows that were already there, equal.
+    std::uint64_t unchanged = 0;
+    std::uint64_t deleted = 0;
+    std::uint64_t zero_dates_to_null = 0;
+};
+
+struct ColumnReport {
+    std::string name;
+    std::string source_type;
+    std::string type;
+    /// The type depends on the data, which a dry run does not read.
+    bool undecided = false;
+};
+
+struct TableReport {
+    std::string table;
+    std::string schema;
+    std::string source;
+    std::string mode;
+    bool created = false;
+    std::string write;
+    std::string write_reason;
+    std::optional<std::uint64_t> estimated_rows;
+    std::size_t chunks = 0;
+    RowCounts rows;
+    std::optional<std::string> cursor;
+    /// These two are filled by a dry run.
+    std::vector<ColumnReport> columns;
+    std::vector<std::string> ddl;
+};
+
+struct Report {
+    Status status = Status::ok;
+    std::string error;
+    double seconds = 0;
+    bool dry_run = false;
+    /// How often the run started over after a passing fault.
+    int retries = 0;
+    std::vector<TableReport> tables;
+    std::vector<std::string> notes;
+    /// What the source has and the copy lacks.
+    std::vector<std::string> left_behind;
+};
+
+std::string to_json(const Report& report);
+
+}  // namespace rowhaul

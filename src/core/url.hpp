@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rowhaul {
+
+/// A server's address, percent-decoded. Errors about one never repeat it: it may hold a password.
+struct Url {
+    struct Host {
+        std::string name;
+        std::string port;
+    };
+
+    std::string user;
+    std::optional<std::string> password;
+    std::vector<Host> hosts;
+    std::string database;
+    std::vector<std::pair<std::string, std::string>> parameters;
+};
+
+/// Lower-cased and without a "+driver" suffix; empty if the address is no URL.
+std::string scheme_of(std::string_view address);
+Url parse_url(std::string_view address);
+/// A socket path or a loopback name.
+bool is_local_host(std::string_view host);
+/// Hides the password of each address within the text.
+std::string without_passwords(std::string_view text);
+
+}  // namespace rowhaul

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace rowhaul {
+
+bool is_utf8(std::string_view text);
+std::size_t count_characters(std::string_view utf8);
+/// The longest run of whole characters at the start that fits both limits.
+std::string_view utf8_prefix(std::string_view utf8, std::size_t max_bytes,
+                             std::size_t max_characters = std::string_view::npos);
+void append_utf8(std::string& text, char32_t code_point);
+
+}  // namespace rowhaul

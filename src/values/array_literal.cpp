@@ -1,0 +1,78 @@
+#include "values/array_literal.hpp"
+
+#include "values/json.hpp"
+
+namespace rowhaul {
+namespace {
+
+std::string quoted_element(std::string_view element) {
+    return '"' + replace_all(replace_all(element, "\\", "\\\\"), "\"", "\\\"") + '"';
+}
+
+std::string_view take_json_object(std::string_view& json) {
+    const char* start = json.data();
+    int depth = 0;
+    do {
+        if (json[0] == '"') {
+            take_json_string(json);
+        } else {
+            depth += static_cast<int>(json[0] == '{') - static_cast<int>(json[0] == '}');
+            json.remove_prefix(1);
+        }
+    } while (depth > 0);
+    return {start, json.data()};
+}
+
+}  // namespace
+
+std::string array_literal(const Strings& elements) {
+    return '{' + join(elements, ",", quoted_element) + '}';
+}
+
+std::optional<std::string> array_literal_from_json(std::string_view json) {
+    if (!trim(json).starts_with('[') || !scan_json(json)) return std::nullopt;
+    std::string literal;
+    while (!(json = trim(json)).empty()) {
+        if (json[0] == '"') {
+            literal += quoted_element(take_json_string(json));
+        } else if (json[0] == '{') {
+            literal += quoted_element(take_json_object(json));
+        } else {
+            // Numbers, true, false and null read the same in both.
+            literal += json[0] == '[' ? '{' : json[0] == ']' ? '}' : json[0];
+            json.remove_prefix(1);
+        }
+    }
+    return literal;
+}
+
+Strings array_elements(std::string_view literal) {
+    Strings elements;
+    std::string element;
+    bool in_quotes = false;
+    bool was_quoted = false;
+    for (std::size_t i = literal.find('{'); i < literal.size(); ++i) {
+        const char c = literal[i];
+        if (c == '\\' && i + 1 < literal.size()) {
+            element += literal[++i];
+        } else if (c == '"') {
+            if (!was_quoted) element.clear();
+            in_quotes = !in_quotes;
+            was_quoted = true;
+        } else if (in_quotes) {
+            element += c;
+        } else if (c == '{' || c == '}' || c == ',') {
+            if (!was_quoted) element = std::string(trim(element));
+            if (was_quoted || (!element.empty() && !equal_ignoring_case(element, "null"))) {
+                elements.push_back(element);
+            }
+            element.clear();
+            was_quoted = false;
+        } else if (!was_quoted) {
+            element += c;
+        }
+    }
+    return elements;
+}
+
+}  // namespace rowhaul

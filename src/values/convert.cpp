@@ -1,0 +1,233 @@
+#include "values/convert.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include "values/array_literal.hpp"
+#include "values/calendar.hpp"
+#include "values/decimal.hpp"
+#include "values/dynamic.hpp"
+
+namespace rowhaul {
+
+struct ColumnConverter::Context {
+    const Type& from;
+    const Type& to;
+    const Values& in;
+    Values& out;
+    Formatter format = formatter_for(from);
+    Parser parse = parser_for(to);
+    Bytes scratch;
+
+    Objection parse_scratch() {
+        const Objection objection = parse(to, scratch.view(), out);
+        scratch.clear();
+        return objection;
+    }
+    template <class T>
+    Objection push(T value) {
+        out.push(value);
+        return nullptr;
+    }
+};
+
+namespace {
+
+using Context = ColumnConverter::Context;
+using Step = ColumnConverter::Step;
+
+Objection through_text(Context& context, std::size_t row) {
+    context.format(context.from, context.in, row, context.scratch);
+    return context.parse_scratch();
+}
+
+Objection from_integer(Context& context, std::int64_t value) {
+    const Type& to = context.to;
+    if (to.kind == Kind::integer) return context.push(value);
+    if (is_packed_decimal(to) && to.scale <= 18)
+        return context.push(value * powers_of_ten[to.scale]);
+    if (to.kind == Kind::bits) {
+        if (value < 0) return "it is out of range";
+        char bits[64];
+        const char* end = std::to_chars(bits, std::end(bits), value, 2).ptr;
+        if (to.fixed) context.scratch.fill(std::max(to.length - (end - bits), 0L), '0');
+        context.scratch.append({bits, end});
+    } else {
+        format_integer(value, context.scratch);
+    }
+    return context.parse_scratch();
+}
+
+Objection from_real(Context& context, double value) {
+    const Type& to = context.to;
+    if (to.kind == Kind::float64) return context.push(value);
+    if (to.kind == Kind::float32) {
+        const bool in_range =
+            !std::isfinite(value) || std::abs(value) <= std::numeric_limits<float>::max();
+        if (!in_range) return "it is out of range";
+        if (static_cast<float>(value) != value && !std::isnan(value)) return "it would be rounded";
+        return context.push(static_cast<float>(value));
+    }
+    if (is_packed_decimal(to)) {
+        if (const auto units = decimal_behind(value, to.scale)) return context.push(Int128{*units});
+    }
+    format_float(value, true, context.scratch);
+    return context.parse_scratch();
+}
+
+Objection from_dynamic(Context& context, std::size_t row) {
+    const Dynamic value(context.in.bytes(row));
+    if (value.type == Dynamic::integer) return from_integer(context, value.as_integer());
+    if (value.type != Dynamic::real) return context.parse(context.to, value.bytes, context.out);
+    return is_number(context.to) ? from_real(context, value.as_real()) : through_text(context, row);
+}
+
+Objection from_bits(Context& context, std::size_t row) {
+    const auto bits = context.in.bytes(row);
+    std::uint64_t value = 0;
+    if (std::from_chars(bits.begin(), bits.end(), value, 2).ec != std::errc()) {
+        return "it is out of range";
+    }
+    format_decimal(value, 0, context.scratch);
+    return context.parse_scratch();
+}
+
+Objection from_text(Context& context, std::size_t row) {
+    return context.parse(context.to, context.in.bytes(row), context.out);
+}
+
+/// Padding is no part of a value.
+Objection from_padded_text(Context& context, std::size_t row) {
+    return context.parse(context.to, without_padding(context.in.bytes(row)), context.out);
+}
+
+Objection set_to_array(Context& context, std::size_t row) {
+    context.out.push_bytes(array_literal(split(context.in.bytes(row), ',')));
+    return nullptr;
+}
+
+template <class T, auto convert>
+Objection from_number(Context& context, std::size_t row) {
+    return convert(context, context.in.at<T>(row));
+}
+
+bool same_form(const Type& from, const Type& to) {
+    if (from.kind == Kind::decimal && to.kind == Kind::decimal) {
+        if (is_packed_decimal(from) != is_packed_decimal(to)) return false;
+        return from.scale == to.scale && (from.precision == 0) == (to.precision == 0);
+    }
+    if (from.kind == Kind::text && from.fixed && (to.kind != Kind::text || to.fixed)) {
+        return holds(to, from);
+    }
+    if (from.kind == to.kind) return true;
+    if (is_calendar(from) && is_calendar(to)) return width_of(from) == width_of(to);
+    const bool respelt =
+        to.kind == Kind::decimal || to.kind == Kind::uuid || to.kind == Kind::array;
+    return is_textual(from) && (to.kind == Kind::binary || (is_textual(to) && !respelt));
+}
+
+Step step_for(const Type& from, const Type& to) {
+    if (same_form(from, to)) return nullptr;
+    switch (from.kind) {
+    case Kind::dynamic: return from_dynamic;
+    case Kind::integer: return from_number<std::int64_t, from_integer>;
+    case Kind::boolean:
+        return is_number(to) || to.kind == Kind::bits ? from_number<bool, from_integer>
+                                                      : through_text;
+    case Kind::float32:
+        return to.kind == Kind::float64 || to.kind == Kind::integer ? from_number<float, from_real>
+                                                                    : through_text;
+    case Kind::float64: return is_number(to) ? from_number<double, from_real> : through_text;
+    case Kind::bits: return is_number(to) ? from_bits : from_text;
+    case Kind::set: return to.kind == Kind::array ? set_to_array : from_text;
+    case Kind::text: return from.fixed ? from_padded_text : from_text;
+    default: return width_of(from) == 0 ? from_text : through_text;
+    }
+}
+
+template <class T>
+void null_zero_dates(Conversion& conversion) {
+    const Values& values = *conversion.values;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+        if (values.at<T>(row) == zero_date<T>) conversion.zero_date_rows.push_back(row);
+    }
+    if (conversion.zero_date_rows.empty()) return;
+    auto cleaned = std::make_shared<Values>(Values::like(values));
+    for (std::size_t row = 0; row < values.size(); ++row) {
+        values.at<T>(row) == zero_date<T> ? cleaned->push_null() : cleaned->push_from(values, row);
+    }
+    conversion.values = std::move(cleaned);
+}
+
+}  // namespace
+
+ColumnConverter::ColumnConverter(Type from, Type to, bool nullable)
+    : from_(std::move(from)),
+      to_(std::move(to)),
+      nullable_(nullable),
+      step_(step_for(from_, to_)),
+      check_(step_ == nullptr && holds(to_, from_) ? nullptr : check_for(to_)) {}
+
+Conversion ColumnConverter::convert(std::shared_ptr<const Values> values, std::size_t column,
+                                    std::vector<Refusal>& refusals) const {
+    const std::size_t rows = values->size();
+    if (!nullable_ && values->has_nulls()) {
+        for (std::size_t row = 0; row < rows; ++row) {
+            if (values->is_null(row))
+                refusals.push_back({row, column, "the column allows no NULL"});
+        }
+    }
+    if (step_ != nullptr) {
+        auto converted = std::make_shared<Values>(to_);
+        converted->reserve(rows, values->contents().size());
+        Context context{from_, to_, *values, *converted};
+        for (std::size_t row = 0; row < rows; ++row) {
+            if (values->is_null(row)) {
+                converted->push_null();
+            } else if (const Objection objection = step_(context, row)) {
+                refusals.push_back({row, column, objection});
+                converted->push_null();
+            }
+        }
+        values = std::move(converted);
+    }
+    Conversion result{std::move(values)};
+    if (from_.irregular_dates && is_calendar(to_) && !to_.irregular_dates) {
+        to_.kind == Kind::date ? null_zero_dates<std::int32_t>(result)
+                               : null_zero_dates<std::int64_t>(result);
+        for (const std::size_t row :
+             nullable_ ? std::vector<std::size_t>() : result.zero_date_rows) {
+            refusals.push_back({row, column, "the column has neither a zero date nor NULL"});
+        }
+    }
+    if (check_ != nullptr) {
+        const Values& checked = *result.values;
+        for (std::size_t row = 0; row < rows; ++row) {
+            if (checked.is_null(row)) continue;
+            if (const Objection objection = check_(to_, checked, row)) {
+                refusals.push_back({row, column, objection});
+            }
+        }
+    }
+    return result;
+}
+
+bool convertible(const Type& from, const Type& to) {
+    if (from.kind == to.kind || from.kind == Kind::dynamic) return true;
+    // Each of these would go through text, and give a value that only looks alike.
+    if (to.kind == Kind::binary) return is_textual(from) && from.kind != Kind::bits;
+    if (from.kind == Kind::binary) return is_textual(to) && to.kind != Kind::bits && !is_number(to);
+    if (to.kind == Kind::bits) return !is_number(from) || from.kind == Kind::integer;
+    return true;
+}
+
+std::optional<std::string> convert_text(const Type& from, const Type& to, std::string_view text) {
+    auto value = std::make_shared<Values>(from);
+    if (parser_for(from)(from, text, *value) != nullptr) return std::nullopt;
+    std::vector<Refusal> refusals;
+    const auto converted = ColumnConverter(from, to, false).convert(value, 0, refusals).values;
+    if (!refusals.empty()) return std::nullopt;
+    return text_form(to, *converted, 0);
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "values/batch.hpp"
+
+namespace rowhaul {
+
+/// The count and hash of a set of rows, whatever their order and batching.
+struct Digest {
+    std::uint64_t rows = 0;
+    std::uint64_t hash = 0;
+
+    void add(const Batch& batch);
+    bool operator==(const Digest&) const = default;
+};
+
+}  // namespace rowhaul

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/type.hpp"
+
+namespace rowhaul {
+
+/// What a JSON text needs of a column to come back unchanged; nothing if it is not JSON.
+std::optional<JsonTraits> scan_json(std::string_view text);
+
+/// Takes the string at the start of `text`, which must be valid JSON, and returns its content.
+std::string take_json_string(std::string_view& text);
+
+}  // namespace rowhaul
