@@ -1,0 +1,162 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "connector/rows.hpp"
+#include "connector/selection.hpp"
+
+namespace rowhaul {
+
+/// Dropping a reader before its end leaves the connection unusable.
+class Reader {
+public:
+    virtual ~Reader() = default;
+    virtual std::optional<Batch> next() = 0;
+};
+
+class Writer {
+public:
+    virtual ~Writer() = default;
+    /// Returns, once the database has taken them, how many rows it stored. Never commits.
+    virtual std::uint64_t write(std::span<const Batch> batches) = 0;
+};
+
+struct Destination {
+    TableName table;
+    std::vector<Column> columns;
+    bool bulk = false;
+    std::size_t batch_rows = 1000;
+    /// The first column of a batch holds this many of `columns`, undecoded.
+    std::size_t undecoded_columns = 0;
+};
+
+struct Relation {
+    enum class Form { table, view, partition };
+    TableName name;
+    Form form = Form::table;
+    /// The table that a partition is part of.
+    TableName root;
+};
+
+struct Inventory {
+    /// Where a name without a schema is.
+    std::string default_schema;
+    std::vector<Relation> relations;
+    /// Routines and the like, as the report names them.
+    Strings others;
+};
+
+/// A foreign key that refers to a table.
+struct Referrer {
+    TableName table;
+    ForeignKey key;
+};
+
+struct OpenTransaction {
+    std::string id;
+    /// In microseconds, if this user may see it.
+    std::optional<std::int64_t> age;
+    bool writes = false;
+    /// It may have had another id before.
+    bool renamed = false;
+};
+
+/// A source's clock, and the work that it has not yet committed. Times are in microseconds.
+struct Activity {
+    std::int64_t now = 0;
+    std::int64_t zone_offset = 0;
+    /// How far the zone's clocks are about to go back.
+    std::int64_t falls_back = 0;
+    std::vector<OpenTransaction> open;
+    /// All open transactions are listed.
+    bool complete = true;
+};
+
+enum class Writes { work_tables, user_tables };
+
+class Connection {
+public:
+    virtual ~Connection() = default;
+
+    virtual const Dialect& dialect() const = 0;
+
+    /// Returns the number of rows that the statement wrote or matched.
+    virtual std::uint64_t execute(const std::string& sql) = 0;
+    virtual Rows query(const BoundSql& bound) = 0;
+    Rows query(const std::string& sql) { return query(BoundSql{sql}); }
+    bool finds(const std::string& sql) { return !query(sql + " LIMIT 1").empty(); }
+    /// A transaction on work tables may be lost, whole, if the server crashes.
+    virtual void begin(Writes writes) = 0;
+    /// Names the open transaction for `committed`. Empty if the database cannot.
+    virtual std::string transaction_token() { return {}; }
+    /// Nothing if it cannot be learned.
+    virtual std::optional<bool> committed(const std::string& /*token*/) { return std::nullopt; }
+    /// Names this connection's session on the server, for `end_session`.
+    virtual std::string session() const { return {}; }
+    /// Returns false once it is gone.
+    virtual bool end_session(const std::string& /*session*/) { return false; }
+    /// Stops the running statement, on the server too, and closes the connection. Any thread.
+    virtual void interrupt() noexcept = 0;
+
+    /// Equal for two connections if, and only if, the name means the same table on both.
+    virtual std::string place_of(const TableName& table) = 0;
+    /// How this database's table names spell a schema.
+    virtual std::string canonical_schema(const std::string& schema) { return schema; }
+    /// `schemas` names places outside the database that are listed too, if they exist.
+    virtual Inventory inventory(const Strings& schemas) = 0;
+    virtual NameSpace name_space(const Strings& schemas) = 0;
+    virtual Table describe(const TableName& table) = 0;
+    virtual std::vector<Column> describe_query(const BoundSql& bound) = 0;
+    virtual std::vector<Referrer> referrers(const TableName& table) = 0;
+    /// A transaction counts as writing if it may have written to one of `tables`; to any, if none.
+    virtual Activity activity(std::span<const TableName> tables) = 0;
+    /// A type as a user spells it.
+    virtual Type resolve_type(const std::string& native) = 0;
+    /// The statement that would create the object as it is; nothing if it does not exist.
+    virtual std::optional<std::string> definition_of(const Prerequisite&) { return std::nullopt; }
+
+    /// Takes the table for this connection's life, unless another load has it.
+    virtual bool try_lock(const TableName& table) = 0;
+    /// Called before the first write. Until then a database that is a file need not exist.
+    virtual void open_for_writing() {}
+
+    virtual std::unique_ptr<Reader> read(const Selection& selection, BatchLimits limits) = 0;
+    virtual std::unique_ptr<Writer> write(const Destination& destination) = 0;
+};
+
+enum class Side { source, target };
+
+struct SnapshotRequest {
+    std::vector<TableName> tables;
+    /// Writers may be stopped for a moment.
+    bool lock = false;
+    /// The run also writes to this database.
+    bool also_target = false;
+};
+
+struct Snapshot {
+    /// How many of the connections, from the first on, share it.
+    std::size_t readers = 1;
+    Strings notes;
+};
+
+/// An address. Making one checks its form, and connects to nothing.
+class Database {
+public:
+    virtual ~Database() = default;
+    virtual SqlSyntax syntax() const = 0;
+    /// The address without user, password or settings.
+    virtual std::string name() const = 0;
+    virtual std::shared_ptr<Connection> connect(Side side) = 0;
+    /// Starts read-only transactions that see one moment. Reorders the connections as needed.
+    virtual Snapshot begin_snapshot(std::span<std::shared_ptr<Connection>> connections,
+                                    const SnapshotRequest& request) = 0;
+};
+
+std::vector<Type> types_of(std::span<const Column> columns);
+
+}  // namespace rowhaul

@@ -1,0 +1,120 @@
+#include "connector/dialect.hpp"
+
+#include "core/fail.hpp"
+
+namespace rowhaul {
+
+std::string Dialect::qualified(const TableName& table) const {
+    return (table.schema.empty() ? "" : quote(table.schema) + ".") + quote(table.name);
+}
+
+std::string Dialect::list(const Strings& names, std::string_view prefix) const {
+    return join(names, ", ",
+                [&](const std::string& name) { return std::string(prefix) + quote(name); });
+}
+
+Batch Dialect::unpack(const Batch&, std::span<const Column>) const {
+    fail("{} has no undecoded rows", can.engine);
+}
+
+bool Dialect::keeps(const Type&, const Capabilities& source) const {
+    return source.engine == can.engine;
+}
+
+std::string Dialect::since(const Column& column, const std::string& timestamp) const {
+    const std::string bound =
+        column.type.kind == Kind::date ? timestamp.substr(0, timestamp.find(' ')) : timestamp;
+    const std::string later = std::format("{} >= {}", quote(column.name), literal(bound));
+    // A zero date, like NULL, tells nothing of when the row was written.
+    return column.type.irregular_dates
+               ? std::format("{} OR {} = '0000-00-00'", later, quote(column.name))
+               : later;
+}
+
+std::string Dialect::bare_column(const Column& column) const {
+    const std::string& collation = column.type.collation;
+    return std::format("{} {}{}", quote(column.name), column.type.native,
+                       collation.empty() ? "" : " COLLATE " + collation);
+}
+
+Strings Dialect::prepare_staging(const TableName& name, const Strings& key) const {
+    if (key.empty()) return {};
+    return {std::format("CREATE INDEX {} ON {} ({})", quote(name.name + "_key"), qualified(name),
+                        list(key))};
+}
+
+std::string Dialect::update_from(const Table& table, const TableName& staging,
+                                 const Strings& columns, const std::string& condition) const {
+    const auto assignment = [&](const std::string& column) {
+        return std::format("{0} = _s.{0}", quote(column));
+    };
+    return std::format("UPDATE {} AS _t SET {} FROM {} _s WHERE {}", own_rows(table),
+                       join(columns, ", ", assignment), qualified(staging), condition);
+}
+
+std::string Dialect::insert_into(const TableName& table, const Strings& columns) const {
+    return std::format("INSERT INTO {} ({}) ", qualified(table), list(columns));
+}
+
+std::string Dialect::drop_temporary(const TableName& name) const {
+    return "DROP TABLE " + qualified(name);
+}
+
+std::string Dialect::foreign_key_clause(const ForeignKey& key, const TableName& parent) const {
+    std::string sql = std::format("FOREIGN KEY ({}) REFERENCES {} ({})", list(key.columns),
+                                  qualified(parent), list(key.parent_columns));
+    if (!key.name.empty()) sql = std::format("CONSTRAINT {} {}", quote(key.name), sql);
+    if (key.match_full) sql += " MATCH FULL";
+    if (key.on_update != "NO ACTION") sql += " ON UPDATE " + key.on_update;
+    if (key.on_delete != "NO ACTION") sql += " ON DELETE " + key.on_delete;
+    return key.native.empty() ? sql : sql + " " + key.native;
+}
+
+std::string Dialect::matching(const std::string& left_table, const Strings& left,
+                              const std::string& right_table, const Strings& right) const {
+    Strings pairs;
+    for (std::size_t i = 0; i < left.size(); ++i) {
+        pairs.push_back(
+            std::format("{}.{} = {}.{}", left_table, quote(left[i]), right_table, quote(right[i])));
+    }
+    return join(pairs, " AND ");
+}
+
+std::string Dialect::is_orphan(const ForeignKey& key, const TableName& parent) const {
+    const auto present = [&](const std::string& column) {
+        return std::format("NOT ({})", is_null("_c." + quote(column)));
+    };
+    return std::format("{} AND NOT EXISTS (SELECT 1 FROM {} _p WHERE {})",
+                       join(key.columns, " AND ", present), qualified(parent),
+                       matching("_p", key.parent_columns, "_c", key.columns));
+}
+
+std::string label(const Table& table, const Index& index) {
+    return std::format("{}index {} of table {}", index.unique ? "unique " : "",
+                       index.name.empty() ? "on " + join(index.columns(), ", ") : index.name,
+                       table.name.name);
+}
+
+std::string label(const Table& table, const ForeignKey& key) {
+    return std::format("foreign key {}of table {} ({}) to {}",
+                       key.name.empty() ? "" : key.name + " ", table.name.name,
+                       join(key.columns, ", "), key.parent.name);
+}
+
+std::string label(const Table& table, const Column& column, std::string_view what) {
+    return std::format("{} of column {}.{}", what, table.name.name, column.name);
+}
+
+bool in_key(const Table& table, const std::string& column) {
+    const auto indexes = [&](const Index& index) {
+        return index.plain && std::ranges::contains(index.parts, column, &IndexPart::column);
+    };
+    const auto refers = [&](const ForeignKey& key) {
+        return std::ranges::contains(key.columns, column);
+    };
+    return (table.primary_key && indexes(*table.primary_key)) ||
+           std::ranges::any_of(table.indexes, indexes) ||
+           std::ranges::any_of(table.foreign_keys, refers);
+}
+
+}  // namespace rowhaul

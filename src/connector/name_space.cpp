@@ -1,0 +1,26 @@
+#include "connector/name_space.hpp"
+
+#include <format>
+
+#include "core/utf8.hpp"
+
+namespace rowhaul {
+
+void NameSpace::add(const TableName& name, std::string definition) {
+    definitions_.try_emplace({name.schema, lower(name.name)}, std::move(definition));
+}
+
+std::string NameSpace::claim(const TableName& wanted, const std::string& definition) {
+    // The shortest limit of any database.
+    constexpr std::size_t max_bytes = 63;
+    for (int attempt = 1;; ++attempt) {
+        const std::string suffix = attempt == 1 ? "" : std::format("_{}", attempt);
+        std::string name =
+            std::string(utf8_prefix(wanted.name, max_bytes - suffix.size())) + suffix;
+        const auto [holder, free] =
+            definitions_.try_emplace({wanted.schema, lower(name)}, definition);
+        if (free || (!definition.empty() && holder->second == definition)) return name;
+    }
+}
+
+}  // namespace rowhaul

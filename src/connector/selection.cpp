@@ -1,0 +1,48 @@
+#include "connector/selection.hpp"
+
+#include <format>
+
+namespace rowhaul {
+
+Selection Selection::where(const std::string& condition) const {
+    Selection narrowed = *this;
+    if (!condition.empty()) narrowed.conditions.push_back(condition);
+    return narrowed;
+}
+
+std::string from_and_where(const Dialect& dialect, const Selection& selection,
+                           std::string_view after_table) {
+    std::string sql =
+        std::format("FROM {}{}",
+                    selection.query.empty() ? dialect.own_rows(selection.table)
+                                            : dialect.subquery(selection.query) + " q",
+                    after_table);
+    if (selection.conditions.empty()) return sql;
+    return std::format("{} WHERE ({})", sql, join(selection.conditions, ") AND ("));
+}
+
+BoundSql bind_parameters(const Dialect& dialect, const std::string& sql,
+                         const Parameters& parameters) {
+    BoundSql bound;
+    const char* copied = sql.data();
+    bool counts_rows = false;
+    for (const Token& token : tokenize(sql, dialect.can.syntax)) {
+        const bool is_count = std::exchange(counts_rows, token.is("LIMIT") || token.is("OFFSET"));
+        if (token.type != Token::Type::parameter) continue;
+        const auto parameter = parameters.find(std::string(token.text.substr(1)));
+        if (parameter == parameters.end()) continue;
+        bound.sql.append(copied, token.text.begin());
+        // MySQL takes no string as a row count.
+        if (const auto count = to_integer(parameter->second); count && is_count) {
+            bound.sql += std::to_string(*count);
+        } else {
+            bound.values.push_back(parameter->second);
+            bound.sql += dialect.placeholder(bound.values.size());
+        }
+        copied = token.text.end();
+    }
+    bound.sql.append(copied, sql.data() + sql.size());
+    return bound;
+}
+
+}  // namespace rowhaul

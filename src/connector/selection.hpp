@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "connector/dialect.hpp"
+
+namespace rowhaul {
+
+using Parameters = std::map<std::string, std::string>;
+
+/// Rows to read: those of a table or a query that meet all conditions.
+struct Selection {
+    /// Its columns are the ones to read, with the types in which to deliver them.
+    Table table;
+    /// If set, read in place of the table. It and the conditions may hold :parameters.
+    std::string query;
+    Strings conditions;
+    Parameters parameters;
+    /// Deliver one column that holds each row undecoded.
+    bool whole_rows = false;
+
+    /// With one more condition, unless that is empty.
+    Selection where(const std::string& condition) const;
+};
+
+struct BoundSql {
+    std::string sql;
+    Strings values;
+};
+
+/// "FROM ... WHERE ...", with `after_table` between the two.
+std::string from_and_where(const Dialect& dialect, const Selection& selection,
+                           std::string_view after_table = {});
+/// Puts the database's markers in place of the :parameters.
+BoundSql bind_parameters(const Dialect& dialect, const std::string& sql,
+                         const Parameters& parameters);
+
+}  // namespace rowhaul

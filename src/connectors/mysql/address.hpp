@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace rowhaul::mysql {
+
+enum class TlsMode { disabled, if_needed, preferred, required, verify_ca, verify_identity };
+
+struct Address {
+    std::string host;
+    unsigned port = 3306;
+    /// If set, used in place of the host.
+    std::string socket;
+    std::string user;
+    std::optional<std::string> password;
+    std::string database;
+    unsigned connect_seconds = 15;
+    TlsMode tls = TlsMode::required;
+    std::string ca;
+    std::string certificate;
+    std::string key;
+};
+
+/// What the URL leaves open comes from the option files, then from the environment.
+Address parse_address(const std::string& address);
+
+}  // namespace rowhaul::mysql

@@ -1,0 +1,148 @@
+#include <format>
+
+#include "mysql/writer.hpp"
+#include "values/calendar.hpp"
+#include "values/decimal.hpp"
+#include "values/text_form.hpp"
+
+namespace rowhaul::mysql {
+namespace {
+
+void format_escaped(const Type&, const Values& values, std::size_t row, Bytes& out) {
+    const auto text = values.bytes(row);
+    char* at = out.room(text.size() * 2);
+    for (const char c : text) {
+        if (c == '\\' || c == '\t' || c == '\n') [[unlikely]]
+            *at++ = '\\';
+        *at++ = c;
+    }
+    out.end_at(at);
+}
+
+void format_hex(const Type&, const Values& values, std::size_t row, Bytes& out) {
+    const auto bytes = values.bytes(row);
+    char* at = out.room(bytes.size() * 2);
+    for (const char byte : bytes) {
+        *at++ = "0123456789abcdef"[byte >> 4 & 15];
+        *at++ = "0123456789abcdef"[byte & 15];
+    }
+    out.end_at(at);
+}
+
+Formatter field_formatter(const Type& type) {
+    if (type.flavour == Flavour::year) {
+        // The text 0 would be the year 2000.
+        return [](const Type&, const Values& values, std::size_t row, Bytes& out) {
+            out.append(std::format("{:04}", values.at<std::int64_t>(row)));
+        };
+    }
+    switch (type.kind) {
+    case Kind::binary: return format_hex;
+    case Kind::bits:
+        return [](const Type&, const Values& values, std::size_t row, Bytes& out) {
+            format_decimal(bits_as_number(values.bytes(row)), 0, out);
+        };
+    case Kind::float32:
+        // The server reads a double, so the shortest form of a float could round twice.
+        return [](const Type&, const Values& values, std::size_t row, Bytes& out) {
+            format_float(values.at<float>(row), false, out);
+        };
+    case Kind::instant:
+        return [](const Type&, const Values& values, std::size_t row, Bytes& out) {
+            format_timestamp(values.at<std::int64_t>(row), out);
+        };
+    default: return width_of(type) == 0 ? format_escaped : formatter_for(type);
+    }
+}
+
+std::string load_statement(const Dialect& dialect, const Destination& destination) {
+    Strings fields;
+    Strings assignments;
+    for (const Column& column : destination.columns) {
+        const std::string name = dialect.quote(column.name);
+        const std::string variable = std::format("@v{}", fields.size());
+        const bool binary = column.type.kind == Kind::binary;
+        const bool direct = !binary && column.type.kind != Kind::bits;
+        fields.push_back(direct ? name : variable);
+        if (direct) continue;
+        assignments.push_back(binary ? std::format("{} = UNHEX({})", name, variable)
+                                     : std::format("{} = CAST({} AS DECIMAL(20))", name, variable));
+    }
+    return std::format(
+        "LOAD DATA LOCAL INFILE 'rowhaul' INTO TABLE {} CHARACTER SET utf8mb4 ({}){}{}",
+        dialect.qualified(destination.table), join(fields, ", "),
+        assignments.empty() ? "" : " SET ", join(assignments, ", "));
+}
+
+class BulkWriter : public Writer {
+public:
+    BulkWriter(Link& link, const Dialect& dialect, const Server& server,
+               const Destination& destination)
+        : link_(link),
+          server_(server),
+          columns_(destination.columns),
+          sql_(load_statement(dialect, destination)),
+          formatters_(collect(types_of(columns_), field_formatter)) {}
+
+    std::uint64_t write(std::span<const Batch> batches) override {
+        check_row_sizes(batches, columns_, server_);
+        waiting_ = batches;
+        row_ = sent_ = 0;
+        text_.clear();
+        const auto stored =
+            link_.load(sql_, [this](char* buffer, std::size_t size) { return feed(buffer, size); });
+        // With LOCAL, the server turns errors into warnings and carries on.
+        link_.check_warnings();
+        return stored;
+    }
+
+private:
+    std::size_t feed(char* buffer, std::size_t size) {
+        if (sent_ == text_.size()) format_rows();
+        const auto piece = text_.view().substr(sent_, size);
+        std::ranges::copy(piece, buffer);
+        sent_ += piece.size();
+        return piece.size();
+    }
+
+    void format_rows() {
+        text_.clear();
+        sent_ = 0;
+        while (!waiting_.empty() && text_.size() < 128 * 1024) {
+            const Batch& batch = waiting_.front();
+            if (row_ == batch.rows) {
+                waiting_ = waiting_.subspan(1);
+                row_ = 0;
+                continue;
+            }
+            for (std::size_t column = 0; column < formatters_.size(); ++column) {
+                const Values& values = batch[column];
+                values.is_null(row_)
+                    ? text_.append("\\N")
+                    : formatters_[column](columns_[column].type, values, row_, text_);
+                text_.put('\t');
+            }
+            text_.data()[text_.size() - 1] = '\n';
+            ++row_;
+        }
+    }
+
+    Link& link_;
+    const Server& server_;
+    std::vector<Column> columns_;
+    std::string sql_;
+    std::vector<Formatter> formatters_;
+    std::span<const Batch> waiting_;
+    std::size_t row_ = 0;
+    Bytes text_;
+    std::size_t sent_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> open_bulk_writer(Link& link, const Dialect& dialect, const Server& server,
+                                         const Destination& destination) {
+    return std::make_unique<BulkWriter>(link, dialect, server, destination);
+}
+
+}  // namespace rowhaul::mysql

@@ -1,0 +1,313 @@
+#include "mysql/catalog.hpp"
+
+#include "connector/defaults.hpp"
+#include "core/fail.hpp"
+
+namespace rowhaul::mysql {
+namespace {
+
+/// The catalog shows a character of four bytes as a question mark.
+bool may_be_garbled(const Type& type, std::string_view shown) {
+    const bool wide = type.collation.starts_with("utf") && !type.collation.starts_with("utf8mb3");
+    return wide && shown.contains('?');
+}
+
+std::string partitioning(const std::string& definition) {
+    for (const std::string_view start :
+         {"\n/*!50100 PARTITION BY", "\n/*!50500 PARTITION BY", "\n PARTITION BY"}) {
+        const auto at = definition.find(start);
+        if (at == std::string::npos) continue;
+        const std::string clause = definition.substr(definition.find(" PARTITION BY", at));
+        return start.contains('*') ? clause.substr(0, clause.rfind("*/")) : clause;
+    }
+    return {};
+}
+
+}  // namespace
+
+std::string Catalog::canonical_schema(const std::string& schema) const {
+    return schema == link_.address().database ? "" : schema;
+}
+
+std::string Catalog::schema_sql(const std::string& schema) const {
+    return string_literal(schema.empty() ? link_.address().database : schema);
+}
+
+std::string Catalog::about(const TableName& table, std::string_view schema_column,
+                           std::string_view table_column) const {
+    // The second comparison is exact; the first lets the server skip other tables.
+    return std::format("{0} = {1} AND {2} = {3} AND CAST({2} AS BINARY) = {3}", schema_column,
+                       schema_sql(table.schema), table_column, string_literal(table.name));
+}
+
+std::string Catalog::expression(const std::string& shown) const {
+    if (server_.mariadb) return shown;
+    // MySQL escapes the whole expression once more.
+    std::string sql;
+    for (std::size_t i = 0; i < shown.size(); ++i)
+        sql += shown[shown[i] == '\\' && i + 1 < shown.size() ? ++i : i];
+    return sql;
+}
+
+Inventory Catalog::inventory(const Strings& schemas) {
+    Inventory inventory;
+    Strings listed{""};
+    for (const std::string& schema : schemas) {
+        if (!std::ranges::contains(listed, canonical_schema(schema))) listed.push_back(schema);
+    }
+    for (const std::string& schema : listed) {
+        for (const Row& row :
+             link_.query(std::format("SELECT TABLE_NAME, TABLE_TYPE FROM information_schema.TABLES "
+                                     "WHERE TABLE_SCHEMA = {} "
+                                     "ORDER BY CAST(TABLE_NAME AS BINARY)",
+                                     schema_sql(schema)))) {
+            const bool table = one_of(row.text(1), {"BASE TABLE", "SYSTEM VERSIONED"});
+            inventory.relations.push_back(
+                {{schema, row.text(0)}, table ? Relation::Form::table : Relation::Form::view});
+            if (!table && schema.empty())
+                inventory.others.push_back(lower(row.text(1)) + " " + row.text(0));
+        }
+    }
+    for (const std::string kind : {"ROUTINE", "EVENT"}) {
+        for (const Row& row : link_.query(std::format(
+                 "SELECT {0}_NAME FROM information_schema.{0}S WHERE {0}_SCHEMA = {1} ORDER BY 1",
+                 kind, schema_sql("")))) {
+            inventory.others.push_back(lower(kind) + " " + row.text(0));
+        }
+    }
+    return inventory;
+}
+
+NameSpace Catalog::name_space(const Strings& schemas) {
+    NameSpace names;
+    for (const std::string& schema : schemas) {
+        for (const Row& row : link_.query(std::format(
+                 "SELECT CONSTRAINT_NAME, TABLE_NAME FROM information_schema.TABLE_CONSTRAINTS "
+                 "WHERE TABLE_SCHEMA = {} AND CONSTRAINT_TYPE IN ('FOREIGN KEY', 'CHECK')",
+                 schema_sql(schema)))) {
+            if (!row.text(1).starts_with(helper_prefix)) names.add({schema, row.text(0)});
+        }
+    }
+    return names;
+}
+
+Table Catalog::describe(const TableName& name) {
+    const Rows found = link_.query(
+        "SELECT TABLE_TYPE, ENGINE, TABLE_ROWS, DATA_LENGTH, AUTO_INCREMENT, TABLE_COLLATION, "
+        "TABLE_COMMENT, "
+        "CREATE_OPTIONS FROM information_schema.TABLES WHERE " +
+        about(name));
+    if (found.empty()) fail("table {} does not exist", name.dotted());
+    const Row& row = found[0];
+    Table table{.name = name};
+    add_columns(table, to_integer(row.text(4)));
+    if (row.text(0).ends_with("VIEW")) {
+        table.bulk_obstacle = "LOAD DATA does not write to views";
+        return table;
+    }
+    table.comment = row.text(6);
+    table.collation = row.text(5);
+    table.transactional = row.text(1) == "InnoDB";
+    table.storage = row.text(1);
+    table.estimated_rows = row.integer(2);
+    table.estimated_bytes = row.integer(3);
+    if (row.text(0) == "SYSTEM VERSIONED")
+        table.uncopied.push_back("the history of table " + name.name);
+    const std::string definition = create_statement(name);
+    if (table.transactional && row.text(7).contains("partitioned"))
+        table.native_options = partitioning(definition);
+    add_indexes(table);
+    add_foreign_keys(table, definition);
+    add_checks(table, definition);
+    table.triggers = first_cells(
+        link_.query("SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE " +
+                    about(name, "EVENT_OBJECT_SCHEMA", "EVENT_OBJECT_TABLE") + " ORDER BY 1"));
+    return table;
+}
+
+void Catalog::add_columns(Table& table, std::optional<std::int64_t> next_id) {
+    for (const Row& row : link_.query(std::format(
+             "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE = 'YES', COLUMN_DEFAULT, EXTRA, "
+             "COLLATION_NAME, "
+             "COLUMN_COMMENT, GENERATION_EXPRESSION, {} FROM information_schema.COLUMNS WHERE {} "
+             "ORDER BY ORDINAL_POSITION",
+             server_.mariadb ? "NULL" : "SRS_ID", about(table.name)))) {
+        const auto type = parse_type(row.text(1), server_);
+        if (!type)
+            fail("column {}.{} has the unknown type {}; cast it in a --query", table.name.name,
+                 row.text(0), row.text(1));
+        const std::string extra = lower(row.text(4));
+        Column column{.name = row.text(0),
+                      .type = *type,
+                      .nullable = row.flag(2),
+                      .invisible = extra.contains("invisible"),
+                      .comment = row.text(6)};
+        column.type.collation = row.text(5);
+        if (!row.is_null(8)) column.type.native += " /*!80003 SRID " + row.text(8) + " */";
+        if (may_be_garbled(column.type, row.text(1))) column.type.flavour = Flavour::unsure_labels;
+        if (extra.contains("auto_increment")) column.identity = Identity{.next = next_id};
+        if (const auto at = extra.find("on update "); at != std::string::npos) {
+            column.on_update = split(replace_all(extra.substr(at + 10), ",", " "), ' ').front();
+        }
+        column.generated = !row.text(7).empty();
+        if (column.generated && !one_of(row.text(7), {"ROW START", "ROW END"})) {
+            column.generation = std::format("GENERATED ALWAYS AS ({}) {}", expression(row.text(7)),
+                                            extra.contains("virtual") ? "VIRTUAL" : "STORED");
+        } else if (!row.is_null(3)) {
+            column.default_value =
+                default_of(table, column, row.text(3), extra.contains("default_generated"));
+        }
+        table.columns.push_back(std::move(column));
+    }
+}
+
+Default Catalog::default_of(const Table& table, const Column& column, const std::string& shown,
+                            bool computed) {
+    const Type& type = column.type;
+    if (type.kind == Kind::bits && shown.starts_with("b'")) {
+        const std::string bits = shown.substr(2, shown.size() - 3);
+        return {Default::Form::literal,
+                std::string(std::max(type.length - std::ssize(bits), 0L), '0') + bits};
+    }
+    Default value{Default::Form::literal, shown};
+    if (server_.mariadb || computed) value = parse_default(expression(shown), sql_syntax);
+    if (value.form == Default::Form::none) return value;
+    if (value.form != Default::Form::literal) {
+        if (value.form != Default::Form::now || !is_calendar(type))
+            value.native = "(" + value.native + ")";
+        // It would go on drawing from the source's sequence.
+        if (value.native.starts_with("(nextval(")) value.native.clear();
+        return value;
+    }
+    value.native.clear();
+    if (value.text.empty() || (type.kind != Kind::binary && !may_be_garbled(type, value.text)))
+        return value;
+    try {
+        const std::string default_sql = std::format("DEFAULT({})", dialect_.quote(column.name));
+        const Rows exact = link_.query(std::format(
+            "SELECT {} FROM {} LIMIT 1",
+            type.kind == Kind::binary ? default_sql : "CONVERT(" + default_sql + " USING utf8mb4)",
+            dialect_.qualified(table.name)));
+        if (!exact.empty()) return {Default::Form::literal, exact[0].text(0)};
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::transient) throw;
+    }
+    return {Default::Form::expression};
+}
+
+void Catalog::add_indexes(Table& table) {
+    Index* index = nullptr;
+    std::string last;
+    for (const Row& row :
+         link_.query(std::format("SELECT INDEX_NAME, NON_UNIQUE = 0, COLUMN_NAME, SUB_PART, "
+                                 "COLLATION = 'D', INDEX_TYPE, {} "
+                                 "FROM information_schema.STATISTICS WHERE {} ORDER BY "
+                                 "CAST(INDEX_NAME AS BINARY), SEQ_IN_INDEX",
+                                 server_.mariadb ? "NULL" : "EXPRESSION", about(table.name)))) {
+        if (std::exchange(last, row.text(0)) != row.text(0)) {
+            const bool primary = last == "PRIMARY";
+            index = primary ? &table.primary_key.emplace() : &table.indexes.emplace_back();
+            *index = {.name = primary ? "" : last,
+                      .unique = row.flag(1),
+                      .plain = one_of(row.text(5), {"BTREE", "HASH"})};
+            if (!index->plain) index->method = row.text(5);
+        }
+        IndexPart part{.column = row.text(2),
+                       .descending = row.flag(4),
+                       .prefix = index->method.empty() ? static_cast<int>(row.integer(3)) : 0};
+        // The hidden end of a row's period is part of each key of a versioned table.
+        if (!row.is_null(2) && table.find(part.column) == nullptr) continue;
+        const std::string sql = row.is_null(2)
+                                    ? "(" + expression(row.text(6)) + ")"
+                                    : dialect_.quote(part.column) +
+                                          (part.prefix > 0 ? std::format("({})", part.prefix) : "");
+        index->native +=
+            (index->native.empty() ? "" : ", ") + sql + (part.descending ? " DESC" : "");
+        if (row.is_null(2)) index->plain = false;
+        if (!row.is_null(2)) index->parts.push_back(std::move(part));
+    }
+    // Only an index on expressions needs its SQL.
+    if (table.primary_key) table.primary_key->native.clear();
+    for (Index& each : table.indexes) {
+        if (each.plain || !each.method.empty()) each.native.clear();
+    }
+}
+
+void Catalog::add_foreign_keys(Table& table, const std::string& definition) {
+    auto& keys = table.foreign_keys;
+    for (const Row& row :
+         link_.query("SELECT CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, "
+                     "REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME "
+                     "FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT "
+                     "NULL AND " +
+                     about(table.name) + " ORDER BY CONSTRAINT_NAME, ORDINAL_POSITION")) {
+        if (keys.empty() || keys.back().name != row.text(0)) {
+            keys.push_back(
+                {.name = row.text(0), .parent = {canonical_schema(row.text(2)), row.text(3)}});
+        }
+        keys.back().columns.push_back(row.text(1));
+        keys.back().parent_columns.push_back(row.text(4));
+    }
+    const auto tokens = tokenize(definition, sql_syntax);
+    for (const Tokens item : list_items(tokens)) {
+        if (item.size() < 3 || !item[2].is("FOREIGN")) continue;
+        const auto key = std::ranges::find(keys, item[1].content(sql_syntax), &ForeignKey::name);
+        for (std::size_t i = 3; key != keys.end() && i + 2 < item.size(); ++i) {
+            if (!item[i].is("ON")) continue;
+            const bool two_words = item[i + 2].is("SET") || item[i + 2].is("NO");
+            (item[i + 1].is("DELETE") ? key->on_delete : key->on_update) =
+                text_of(item.subspan(i + 2, two_words ? 2 : 1));
+        }
+    }
+}
+
+std::vector<Referrer> Catalog::referrers(const TableName& table) {
+    std::vector<Referrer> found;
+    for (const Row& row :
+         link_.query("SELECT TABLE_SCHEMA, TABLE_NAME, ORDINAL_POSITION, COLUMN_NAME, "
+                     "REFERENCED_COLUMN_NAME "
+                     "FROM information_schema.KEY_COLUMN_USAGE WHERE " +
+                     about(table, "REFERENCED_TABLE_SCHEMA", "REFERENCED_TABLE_NAME") +
+                     " ORDER BY CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY), "
+                     "CONSTRAINT_NAME, ORDINAL_POSITION")) {
+        if (row.integer(2) == 1)
+            found.push_back({{canonical_schema(row.text(0)), row.text(1)}, {.parent = table}});
+        found.back().key.columns.push_back(row.text(3));
+        found.back().key.parent_columns.push_back(row.text(4));
+    }
+    return found;
+}
+
+std::string Catalog::create_statement(const TableName& table) {
+    try {
+        return link_.query("SHOW CREATE TABLE " + dialect_.qualified(table)).at(0).text(1);
+    } catch (const Error& error) {
+        // A user with rights on some columns only.
+        if (error.kind() != ErrorKind::permission) throw;
+        return {};
+    }
+}
+
+void Catalog::add_checks(Table& table, const std::string& definition) {
+    const auto tokens = tokenize(definition, sql_syntax);
+    for (const Tokens item : list_items(tokens)) {
+        const std::size_t keyword = find_keyword(item, "CHECK");
+        if (keyword == item.size()) continue;
+        const Tokens condition = parenthesised(item, keyword + 1);
+        const bool named_check = item[0].is("CONSTRAINT");
+        const std::string name = item[named_check ? 1 : 0].content(sql_syntax);
+        Column* column = named_check ? nullptr : table.find(name);
+        // MariaDB's JSON is text with this check.
+        if (column != nullptr && condition.size() == 6 && condition[1].is("json_valid") &&
+            column->type.native == "longtext") {
+            column->type = parse_type("json", server_).value();
+        } else if (definition.contains(text_of(condition) + " /*!80016 NOT ENFORCED")) {
+            table.uncopied.push_back(
+                std::format("unenforced check {} of table {}", name, table.name.name));
+        } else {
+            table.checks.push_back({name, "CHECK " + text_of(condition)});
+        }
+    }
+}
+
+}  // namespace rowhaul::mysql

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "connector/connection.hpp"
+#include "mysql/link.hpp"
+#include "mysql/types.hpp"
+
+namespace rowhaul::mysql {
+
+/// Reads what a database holds from information_schema. The address's own database has no name.
+class Catalog {
+public:
+    Catalog(Link& link, const Dialect& dialect, const Server& server)
+        : link_(link), dialect_(dialect), server_(server) {}
+
+    Inventory inventory(const Strings& schemas);
+    NameSpace name_space(const Strings& schemas);
+    Table describe(const TableName& table);
+    std::vector<Referrer> referrers(const TableName& table);
+    std::string canonical_schema(const std::string& schema) const;
+
+private:
+    std::string schema_sql(const std::string& schema) const;
+    /// A condition for this table's rows in information_schema.
+    std::string about(const TableName& table, std::string_view schema_column = "TABLE_SCHEMA",
+                      std::string_view table_column = "TABLE_NAME") const;
+    /// An expression from the catalog as SQL.
+    std::string expression(const std::string& shown) const;
+    void add_columns(Table& table, std::optional<std::int64_t> next_id);
+    Default default_of(const Table& table, const Column& column, const std::string& shown,
+                       bool computed);
+    void add_indexes(Table& table);
+    /// Unlike information_schema, this shows rules and checks to a user who may only SELECT.
+    std::string create_statement(const TableName& table);
+    void add_foreign_keys(Table& table, const std::string& definition);
+    void add_checks(Table& table, const std::string& definition);
+
+    Link& link_;
+    const Dialect& dialect_;
+    const Server& server_;
+};
+
+}  // namespace rowhaul::mysql

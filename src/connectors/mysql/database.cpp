@@ -1,0 +1,151 @@
+#include "mysql/database.hpp"
+
+#include "core/fail.hpp"
+#include "core/url.hpp"
+#include "mysql/activity.hpp"
+#include "mysql/catalog.hpp"
+#include "mysql/dialect.hpp"
+#include "mysql/reader.hpp"
+#include "mysql/snapshot.hpp"
+#include "mysql/writer.hpp"
+
+namespace rowhaul::mysql {
+namespace {
+
+/// Fixes how values are read and written, and lifts time limits.
+constexpr auto session_sql =
+    "SET NAMES utf8mb4, SESSION time_zone = '+00:00', "
+    "sql_mode = "
+    "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION,ALLOW_INVALID_DATES', "
+    "autocommit = 1, completion_type = 0, sql_notes = 1, sql_auto_is_null = 0, sql_safe_updates = "
+    "0, "
+    "sql_big_selects = 1, sql_quote_show_create = 1, sql_select_limit = 18446744073709551615, "
+    "foreign_key_checks = 1, unique_checks = 1, max_sort_length = 4096, group_concat_max_len = "
+    "1073741824, "
+    "net_read_timeout = 2000000, net_write_timeout = 2000000, wait_timeout = 2000000, ";
+
+Server set_up_session(Link& link) {
+    Server server{.mariadb = link.is_mariadb(), .version = link.version()};
+    if (server.version < (server.mariadb ? 100500 : 80023))
+        fail("MySQL 8.0.23, MariaDB 10.5 or later is needed");
+    link.execute(
+        std::string(session_sql) +
+        (server.mariadb
+             ? "join_cache_level = 4, max_statement_time = 0, idle_transaction_timeout = 0, "
+               "idle_readonly_transaction_timeout = 0, idle_write_transaction_timeout = 0"
+             : "max_execution_time = 0, information_schema_stats_expiry = 0"));
+    link.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    const Row row =
+        link.query("SELECT @@local_infile, @@lower_case_table_names, @@max_allowed_packet").at(0);
+    server.local_infile = row.flag(0);
+    server.names_ignore_case = row.integer(1) != 0;
+    server.max_packet = row.integer(2);
+    for (const Row& collation : link.query("SHOW COLLATION"))
+        server.collations.insert(collation.text(0));
+    return server;
+}
+
+class MySqlConnection : public Connection {
+public:
+    explicit MySqlConnection(const Address& address)
+        : link_(address),
+          dialect_(set_up_session(link_)),
+          catalog_(link_, dialect_, dialect_.server()) {}
+
+    const Dialect& dialect() const override { return dialect_; }
+    std::uint64_t execute(const std::string& sql) override { return link_.execute(sql); }
+    Rows query(const BoundSql& bound) override { return link_.query(bound.sql, bound.values); }
+    void begin(Writes) override { link_.execute("START TRANSACTION"); }
+    std::string session() const override { return link_.session(); }
+    bool end_session(const std::string& session) override { return link_.end_session(session); }
+    void interrupt() noexcept override { link_.interrupt(); }
+
+    std::string place_of(const TableName& table) override {
+        if (server_id_.empty()) {
+            server_id_ = link_
+                             .query(
+                                 "SELECT CONCAT_WS(' ', @@hostname, @@port, @@datadir /*!80000 , "
+                                 "@@server_uuid */)")
+                             .at(0)
+                             .text(0);
+        }
+        return server_id_ + " " + full_name(table);
+    }
+    std::string canonical_schema(const std::string& schema) override {
+        return catalog_.canonical_schema(schema);
+    }
+    Inventory inventory(const Strings& schemas) override { return catalog_.inventory(schemas); }
+    NameSpace name_space(const Strings& schemas) override { return catalog_.name_space(schemas); }
+    Table describe(const TableName& table) override { return catalog_.describe(table); }
+    std::vector<Column> describe_query(const BoundSql& bound) override {
+        return mysql::describe_query(link_, dialect_.server(), bound);
+    }
+    std::vector<Referrer> referrers(const TableName& table) override {
+        return catalog_.referrers(table);
+    }
+    Activity activity(std::span<const TableName>) override { return mysql::activity(*this); }
+    Type resolve_type(const std::string& native) override {
+        auto type = parse_type(native, dialect_.server());
+        if (!type) fail("{} has no type {}", dialect_.can.engine, native);
+        return *type;
+    }
+
+    bool try_lock(const TableName& table) override {
+        return link_
+            .query(std::format("SELECT GET_LOCK('rowhaul {:016x}', 0)", hash_of(full_name(table))))
+            .at(0)
+            .flag(0);
+    }
+
+    std::unique_ptr<Reader> read(const Selection& selection, BatchLimits limits) override {
+        return open_reader(link_, dialect_, selection, limits);
+    }
+    std::unique_ptr<Writer> write(const Destination& destination) override {
+        return (destination.bulk ? open_bulk_writer : open_batch_writer)(
+            link_, dialect_, dialect_.server(), destination);
+    }
+
+private:
+    std::string full_name(const TableName& table) const {
+        const std::string name = dialect_.qualified(
+            {table.schema.empty() ? link_.address().database : table.schema, table.name});
+        return dialect_.can.table_names_ignore_case ? lower(name) : name;
+    }
+
+    Link link_;
+    MySqlDialect dialect_;
+    Catalog catalog_;
+    std::string server_id_;
+};
+
+class MySqlDatabase : public Database {
+public:
+    explicit MySqlDatabase(Address address) : address_(std::move(address)) {}
+
+    SqlSyntax syntax() const override { return sql_syntax; }
+    std::string name() const override {
+        const std::string server = address_.socket.empty()
+                                       ? std::format("{}:{}", address_.host, address_.port)
+                                       : address_.socket;
+        return std::format("mysql://{}/{}", server, address_.database);
+    }
+    std::shared_ptr<Connection> connect(Side) override {
+        return std::make_shared<MySqlConnection>(address_);
+    }
+    Snapshot begin_snapshot(std::span<std::shared_ptr<Connection>> connections,
+                            const SnapshotRequest& request) override {
+        return mysql::begin_snapshot(*this, connections, request);
+    }
+
+private:
+    Address address_;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> open(const std::string& address) {
+    if (!one_of(scheme_of(address), {"mysql", "mariadb"})) return nullptr;
+    return std::make_unique<MySqlDatabase>(parse_address(address));
+}
+
+}  // namespace rowhaul::mysql

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "connector/dialect.hpp"
+#include "mysql/types.hpp"
+
+namespace rowhaul::mysql {
+
+class MySqlDialect : public Dialect {
+public:
+    explicit MySqlDialect(Server server);
+
+    const Server& server() const { return server_; }
+
+    std::string quote(std::string_view name) const override { return quoted(name, '`'); }
+    std::string literal(std::string_view text) const override { return string_literal(text); }
+    std::string subquery(const std::string& query) const override;
+    std::string literal_of(const Column& column) const override;
+    std::string is_null(const std::string& value) const override;
+
+    bool keeps(const Type& type, const Capabilities& source) const override;
+    bool wants_profile(const Type& type, bool in_key) const override;
+    void adopt(Table& table, const Adoption& adoption) const override;
+    Type receiving_type(const Type& from, const Type& column) const override;
+
+    Statements create(const NewTable& table) const override;
+    Statements build(const NewTable& table) const override;
+    Statements publish(std::span<const NewTable> tables) const override;
+    std::string analyze(const TableName& table) const override;
+    std::string create_staging(const TableName& name, std::span<const Column> columns,
+                               bool temporary) const override;
+    std::string drop_temporary(const TableName& name) const override;
+    std::string update_from(const Table& table, const TableName& staging, const Strings& columns,
+                            const std::string& condition) const override;
+    std::string identical(std::span<const Column> columns) const override;
+    std::string fingerprint(std::span<const Column> columns) const override;
+    std::string exclude_writers(const TableName& table) const override;
+    std::string check_foreign_keys(bool on) const override;
+
+private:
+    Server server_;
+};
+
+}  // namespace rowhaul::mysql

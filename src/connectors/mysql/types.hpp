@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "core/sql_tokens.hpp"
+#include "core/type.hpp"
+
+namespace rowhaul::mysql {
+
+constexpr SqlSyntax sql_syntax{.backslash_strings = true};
+
+/// What sets one server apart.
+struct Server {
+    bool mariadb = false;
+    unsigned long version = 0;
+    bool local_infile = false;
+    bool names_ignore_case = false;
+    std::size_t max_packet = 0;
+    std::set<std::string> collations;
+
+    /// Keeps 'a', 'A' and 'a ' apart.
+    std::string exact_collation() const {
+        return mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+    }
+};
+
+/// A type as the catalog or a user spells it. Nothing if it is not one.
+std::optional<Type> parse_type(const std::string& native, const Server& server);
+/// The closest type that holds every value of another database's.
+Type column_type(const Type& from, const Server& server);
+std::string string_literal(std::string_view text);
+
+}  // namespace rowhaul::mysql

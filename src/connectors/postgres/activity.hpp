@@ -1,0 +1,14 @@
+#pragma once
+
+#include "connector/connection.hpp"
+#include "postgres/link.hpp"
+
+// What the server tells of transactions, ours and others'.
+
+namespace rowhaul::postgres {
+
+Activity activity(Link& link, const Dialect& dialect, std::span<const TableName> tables);
+std::string transaction_token(Link& link);
+std::optional<bool> committed(Link& link, const std::string& token);
+
+}  // namespace rowhaul::postgres

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "connector/connection.hpp"
+#include "postgres/type_catalog.hpp"
+
+namespace rowhaul::postgres {
+
+/// Reads what a database holds from its system tables.
+class Catalog {
+public:
+    Catalog(Link& link, const Dialect& dialect) : link_(link), dialect_(dialect), types_(link) {}
+
+    Inventory inventory();
+    NameSpace name_space();
+    Table describe(const TableName& table);
+    std::vector<Referrer> referrers(const TableName& table);
+    std::vector<Column> describe_query(const std::string& sql);
+    std::optional<std::string> definition_of(const Prerequisite& prerequisite);
+
+private:
+    void add_columns(const std::string& id, Table& table);
+    Identity identity_of(const std::string& sequence);
+    void add_indexes(const std::string& id, Table& table);
+    void add_constraints(const std::string& id, Table& table);
+    void add_relatives(const std::string& id, Table& table);
+
+    Link& link_;
+    const Dialect& dialect_;
+    TypeCatalog types_;
+};
+
+}  // namespace rowhaul::postgres

@@ -1,0 +1,194 @@
+#include "postgres/database.hpp"
+
+#include "core/fail.hpp"
+#include "core/url.hpp"
+#include "postgres/activity.hpp"
+#include "postgres/catalog.hpp"
+#include "postgres/dialect.hpp"
+#include "postgres/reader.hpp"
+#include "postgres/writer.hpp"
+
+namespace rowhaul::postgres {
+namespace {
+
+/// Fixes how values are spelt and lifts time limits. A setting the server lacks is passed over.
+constexpr auto session_sql = R"(
+SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES
+  ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),
+  ('standard_conforming_strings', 'on'), ('bytea_output', 'hex'), ('array_nulls', 'on'),
+  ('xmloption', 'content'), ('quote_all_identifiers', 'off'), ('transform_null_equals', 'off'),
+  ('statement_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
+  ('transaction_timeout', '0'), ('jit', 'off'), ('synchronize_seqscans', 'off'),
+  ('client_connection_check_interval', '500'), ('default_transaction_isolation', 'read committed')
+) wanted(name, value) USING (name) WHERE name <> 'client_connection_check_interval' OR version() ~ 'linux')";
+
+constexpr auto source_sql = R"(
+SELECT set_config('row_security', 'off', false) FROM pg_settings WHERE name = 'row_security' AND source <> 'client';
+SET TimeZone = 'UTC')";
+
+constexpr auto target_sql = R"(
+SELECT set_config(name, '256MB', false) FROM pg_settings WHERE name = 'maintenance_work_mem' AND source = 'default';
+SELECT set_config(name, '64MB', false) FROM pg_settings WHERE name = 'work_mem' AND source = 'default')";
+
+class PostgresConnection : public Connection {
+public:
+    PostgresConnection(const Settings& settings, Side side)
+        : link_(settings), catalog_(link_, dialect_) {
+        if (link_.version() < 130000) fail("PostgreSQL 13 or later is needed");
+        link_.run(
+            std::format("{}; {}", session_sql, side == Side::source ? source_sql : target_sql));
+    }
+
+    const Dialect& dialect() const override { return dialect_; }
+    std::uint64_t execute(const std::string& sql) override {
+        return rows_written(link_.run(sql).get());
+    }
+    Rows query(const BoundSql& bound) override { return link_.query(bound.sql, bound.values); }
+    void begin(Writes writes) override {
+        link_.run(writes == Writes::user_tables ? "BEGIN"
+                                                : "BEGIN; SET LOCAL synchronous_commit = off");
+    }
+    std::string transaction_token() override { return postgres::transaction_token(link_); }
+    std::optional<bool> committed(const std::string& token) override {
+        return postgres::committed(link_, token);
+    }
+    std::string session() const override { return link_.session(); }
+    bool end_session(const std::string& session) override {
+        return !link_
+                    .query(std::format(
+                        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {} = {}",
+                        session_columns, session))
+                    .empty();
+    }
+    void interrupt() noexcept override { link_.interrupt(); }
+
+    std::string place_of(const TableName& table) override {
+        if (database_.empty()) {
+            database_ =
+                link_
+                    .query(
+                        "SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), "
+                        "current_setting('port'), current_database())")[0]
+                    .text(0);
+        }
+        return database_ + " " + dialect_.qualified(table);
+    }
+    Inventory inventory(const Strings&) override { return catalog_.inventory(); }
+    NameSpace name_space(const Strings&) override { return catalog_.name_space(); }
+    Table describe(const TableName& table) override { return catalog_.describe(table); }
+    std::vector<Column> describe_query(const BoundSql& bound) override {
+        return catalog_.describe_query(bound.sql);
+    }
+    std::vector<Referrer> referrers(const TableName& table) override {
+        return catalog_.referrers(table);
+    }
+    Activity activity(std::span<const TableName> tables) override {
+        return postgres::activity(link_, dialect_, tables);
+    }
+    Type resolve_type(const std::string& native) override {
+        return catalog_.describe_query("SELECT NULL::" + native).at(0).type;
+    }
+    std::optional<std::string> definition_of(const Prerequisite& prerequisite) override {
+        return catalog_.definition_of(prerequisite);
+    }
+
+    bool try_lock(const TableName& table) override {
+        const auto key = static_cast<std::int64_t>(hash_of("rowhaul " + dialect_.qualified(table)));
+        return link_.query("SELECT pg_try_advisory_lock($1::int8)", {std::to_string(key)})[0].flag(
+            0);
+    }
+
+    std::unique_ptr<Reader> read(const Selection& selection, BatchLimits limits) override {
+        return open_reader(link_, dialect_, selection, limits);
+    }
+    std::unique_ptr<Writer> write(const Destination& destination) override {
+        return open_writer(link_, dialect_, destination);
+    }
+
+private:
+    PostgresDialect dialect_;
+    Link link_;
+    Catalog catalog_;
+    std::string database_;
+};
+
+class PostgresDatabase : public Database {
+public:
+    explicit PostgresDatabase(Settings settings) : settings_(std::move(settings)) {}
+
+    SqlSyntax syntax() const override { return sql_syntax; }
+    std::string name() const override {
+        const auto part = [&](const std::string& setting, const char* variable) -> std::string {
+            const char* value =
+                settings_.contains(setting) ? settings_.at(setting).c_str() : std::getenv(variable);
+            return value == nullptr ? "" : value;
+        };
+        const std::string database = part("dbname", "PGDATABASE");
+        const std::string port = part("port", "PGPORT");
+        return std::format("postgres://{}{}{}:{}/{}", part("service", "PGSERVICE"),
+                           part("host", "PGHOST"), part("hostaddr", "PGHOSTADDR"),
+                           port.empty() ? "5432" : port,
+                           database.empty() ? part("user", "PGUSER") : database);
+    }
+    std::shared_ptr<Connection> connect(Side side) override {
+        return std::make_shared<PostgresConnection>(settings_, side);
+    }
+
+    Snapshot begin_snapshot(std::span<std::shared_ptr<Connection>> connections,
+                            const SnapshotRequest& request) override {
+        constexpr auto begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+        Connection& leader = *connections[0];
+        // Locked before the snapshot is taken: a TRUNCATE in between would show an empty table.
+        const std::string lock = lock_statement(leader, request.tables);
+        leader.execute(begin + lock);
+        const std::string id =
+            leader.query(connections.size() > 1 ? "SELECT pg_export_snapshot()" : "SELECT 1")[0]
+                .text(0);
+        Snapshot snapshot;
+        for (const auto& follower : connections.subspan(1)) {
+            try {
+                // Waiting behind DDL that itself waits for the leader would never end.
+                follower->execute(std::format("{}; SET TRANSACTION SNAPSHOT '{}'{}", begin, id,
+                                              lock.empty() ? "" : lock + " NOWAIT"));
+            } catch (const Error& error) {
+                snapshot.notes.push_back(std::format(
+                    "fewer readers than asked for share the snapshot: {}", error.what()));
+                break;
+            }
+            ++snapshot.readers;
+        }
+        return snapshot;
+    }
+
+private:
+    static std::string lock_statement(Connection& connection,
+                                      const std::vector<TableName>& tables) {
+        if (tables.empty()) return {};
+        const Dialect& dialect = connection.dialect();
+        const auto pair = [&](const TableName& table) {
+            return std::format("({}, {})", dialect.literal(table.schema),
+                               dialect.literal(table.name));
+        };
+        const Strings lockable = first_cells(connection.query(std::format(
+            "SELECT format('%s%I.%I', CASE WHEN relkind = 'r' THEN 'ONLY ' END, nspname, relname) "
+            "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN ('r', "
+            "'p') "
+            "AND has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE') "
+            "AND (nspname::text, relname::text) IN (VALUES {})",
+            join(tables, ", ", pair))));
+        return lockable.empty()
+                   ? ""
+                   : std::format("; LOCK {} IN ACCESS SHARE MODE", join(lockable, ", "));
+    }
+
+    Settings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> open(const std::string& address) {
+    if (!one_of(scheme_of(address), {"postgres", "postgresql"})) return nullptr;
+    return std::make_unique<PostgresDatabase>(parse_address(address));
+}
+
+}  // namespace rowhaul::postgres

@@ -1,0 +1,152 @@
+#include "postgres/dialect.hpp"
+
+#include "core/fail.hpp"
+#include "postgres/codec.hpp"
+#include "postgres/type_catalog.hpp"
+#include "postgres/types.hpp"
+
+namespace rowhaul::postgres {
+namespace {
+
+bool are_enum_labels(const Strings& labels) {
+    return std::ranges::all_of(labels, [&](const std::string& label) {
+        return label.size() <= 63 && !label.contains('\0') &&
+               std::ranges::count(labels, label) == 1;
+    });
+}
+
+void adopt_type(const Dialect& dialect, const Table& table, Column& column, NameSpace& names) {
+    const Type from = std::exchange(column.type, column_type(column.type));
+    if (from.kind != Kind::enumeration || from.flavour == Flavour::unsure_labels ||
+        !are_enum_labels(from.labels)) {
+        return;
+    }
+    TableName type{table.name.schema, table.name.name + "_" + column.name};
+    type.name = names.claim(type, join(from.labels, "\n"));
+    column.type = {.kind = Kind::enumeration,
+                   .native = dialect.qualified(type),
+                   .wire = text,
+                   .labels = from.labels};
+    column.prerequisites = {type_prerequisite(type, enum_definition(from.labels))};
+}
+
+void adopt_identity(const Table& table, Column& column, const Adoption& adoption) {
+    Identity& identity = *column.identity;
+    column.nullable = column.nullable && identity.by_default;
+    // Only integers can be identities.
+    if (column.type.kind != Kind::integer) identity.by_default = true;
+    if (!identity.owns_sequence) return;
+    identity.sequence = {table.name.schema, std::format("{}_{}_seq", table.name.name, column.name)};
+    identity.sequence.name = adoption.names.claim(identity.sequence);
+}
+
+}  // namespace
+
+PostgresDialect::PostgresDialect()
+    : Dialect({.engine = "PostgreSQL",
+               .family = "PostgreSQL",
+               .syntax = sql_syntax,
+               .max_name_bytes = 63,
+               .schemas = true,
+               .late_not_null = true,
+               .whole_rows = true,
+               .cycles = CycleLoading::one_statement}) {}
+
+std::string PostgresDialect::placeholder(std::size_t number) const {
+    return std::format("${}", number);
+}
+
+std::string PostgresDialect::own_rows(const Table& table) const {
+    return (table.partitioned ? "" : "ONLY ") + qualified(table.name);
+}
+
+std::string PostgresDialect::sample(double share) const {
+    return std::format(" TABLESAMPLE SYSTEM ({:.8f}) REPEATABLE (0)", share * 100);
+}
+
+std::string PostgresDialect::page_is(std::string_view comparison, std::uint64_t page) const {
+    return std::format("ctid {} '({},0)'", comparison, page);
+}
+
+std::string PostgresDialect::literal_of(const Column& column) const {
+    const Kind kind = column.type.kind;
+    if (kind == Kind::integer && column.type.wire != oid) return quote(column.name) + "::text";
+    const bool ordered = kind <= Kind::uuid || kind == Kind::enumeration;
+    return ordered ? std::format("quote_literal({})", quote(column.name)) : "";
+}
+
+Type PostgresDialect::portable_type(const Type& type) const {
+    if (type.kind != Kind::array && type.flavour != Flavour::composite) return type;
+    return {.kind = Kind::json,
+            .flavour = Flavour::composite,
+            .native = type.native,
+            .wire = json,
+            .element = type.element};
+}
+
+Batch PostgresDialect::unpack(const Batch& rows, std::span<const Column> columns) const {
+    const auto types = collect(columns, &Column::type);
+    const RowDecoder decoder(types);
+    BatchBuilder builder(types, {});
+    for (std::size_t row = 0; row < rows.rows; ++row) {
+        decoder.decode(rows[0].bytes(row), builder.columns());
+        builder.end_row(0);
+    }
+    return builder.finish();
+}
+
+bool PostgresDialect::wants_profile(const Type& type, bool) const {
+    return type.flavour == Flavour::flag ||
+           (type.kind == Kind::json && column_type(type).wire != jsonb) ||
+           (type.kind == Kind::time && column_type(type).wire != time);
+}
+
+void PostgresDialect::adopt(Table& table, const Adoption& adoption) const {
+    const std::string& schema = table.name.schema;
+    table.prerequisites.push_back(schema_prerequisite(schema));
+    for (Column& column : table.columns) {
+        if (column.type.native.empty()) adopt_type(*this, table, column, adoption.names);
+        if (column.identity) adopt_identity(table, column, adoption);
+        if (!column.on_update.empty())
+            adoption.left_behind.push_back(label(table, column, "ON UPDATE clause"));
+        extend(table.prerequisites, column.prerequisites);
+    }
+    for (Partition& partition : table.partitions) {
+        table.prerequisites.push_back(schema_prerequisite(partition.name.schema));
+    }
+    const auto name_index = [&](Index& index, const std::string& usual) {
+        index.name = adoption.names.claim(
+            {schema, index.name.empty() ? table.name.name + usual : index.name});
+    };
+    if (table.primary_key) name_index(*table.primary_key, "_pkey");
+    for (Index& index : table.indexes) {
+        name_index(index,
+                   std::format("_{}_{}", join(index.columns(), "_"), index.unique ? "key" : "idx"));
+    }
+}
+
+std::vector<Prerequisite> PostgresDialect::schema_prerequisites(const std::string& schema) const {
+    return {schema_prerequisite(schema)};
+}
+
+Type PostgresDialect::receiving_type(const Type& from, const Type& column) const {
+    if (column.wire != interval || column.kind != Kind::other) return column;
+    // The modifier of an interval holds a mask of its fields above the digits of its seconds.
+    const bool all_fields = column.precision == 0 || column.precision >> 16 == 0x7FFF;
+    if (from.kind == Kind::time && all_fields) {
+        Type time = interval_of_time();
+        if (column.precision != 0) time.scale = std::min(column.precision & 0xFFFF, 6);
+        return time;
+    }
+    const bool exact = column.precision == 0 || column.precision == (0x7FFF << 16 | 6);
+    if (!exact && from.native != column.native) {
+        fail("{} would round what it is given; make the column a plain interval", column.native);
+    }
+    return column;
+}
+
+bool PostgresDialect::loads_in_bulk(const Type& type) const {
+    return type.kind != Kind::other && type.kind != Kind::array;
+}
+
+}  // namespace rowhaul::postgres

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "connector/dialect.hpp"
+
+namespace rowhaul::postgres {
+
+constexpr SqlSyntax sql_syntax{.dollar_strings = true};
+
+class PostgresDialect : public Dialect {
+public:
+    PostgresDialect();
+
+    std::string placeholder(std::size_t number) const override;
+    std::string own_rows(const Table& table) const override;
+    std::string sample(double share) const override;
+    std::string page_is(std::string_view comparison, std::uint64_t page) const override;
+    std::string literal_of(const Column& column) const override;
+    Type portable_type(const Type& type) const override;
+    bool passes_undecoded(const Type& type) const override { return type.wire != 0; }
+    Batch unpack(const Batch& rows, std::span<const Column> columns) const override;
+
+    bool wants_profile(const Type& type, bool in_key) const override;
+    void adopt(Table& table, const Adoption& adoption) const override;
+    Type receiving_type(const Type& from, const Type& column) const override;
+    bool loads_in_bulk(const Type& type) const override;
+
+    std::vector<Prerequisite> schema_prerequisites(const std::string& schema) const override;
+    Statements create(const NewTable& table) const override;
+    Statements build(const NewTable& table) const override;
+    Statements publish(std::span<const NewTable> tables) const override;
+    std::string analyze(const TableName& table) const override;
+    Statements advance_identities(const Table& table) const override;
+    Type position_type() const override;
+    std::string create_staging(const TableName& name, std::span<const Column> columns,
+                               bool temporary) const override;
+    Strings prepare_staging(const TableName& name, const Strings& key) const override;
+    std::string index_positions(const TableName& staging) const override;
+    std::string insert_into(const TableName& table, const Strings& columns) const override;
+    std::string identical(std::span<const Column> columns) const override;
+    std::string fingerprint(std::span<const Column> columns) const override;
+    std::string exclude_writers(const TableName& table) const override;
+    std::string check_at_once() const override { return "SET CONSTRAINTS ALL IMMEDIATE"; }
+};
+
+}  // namespace rowhaul::postgres

@@ -1,0 +1,245 @@
+#include "postgres/link.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "core/url.hpp"
+
+namespace rowhaul::postgres {
+namespace {
+
+using Options = Handle<PQconninfoOption, PQconninfoFree>;
+
+/// What libpq takes from the environment.
+Settings environment_settings() {
+    Settings settings;
+    const Options options(PQconndefaults());
+    for (const auto* option = options.get(); option != nullptr && option->keyword != nullptr;
+         ++option) {
+        const bool set = option->envvar != nullptr && std::getenv(option->envvar) != nullptr;
+        if (set && option->val != nullptr) settings[option->keyword] = option->val;
+    }
+    return settings;
+}
+
+void set_defaults(Settings& settings) {
+    Settings given = settings;
+    given.merge(environment_settings());
+    const auto fall_back = [&](const std::string& name, const std::string& value) {
+        if (!given.contains(name)) settings[name] = value;
+    };
+    const auto hosts =
+        split(given.contains("hostaddr") ? given["hostaddr"] : Settings(given)["host"], ',');
+    if (given.contains("sslrootcert")) {
+        if (given["sslrootcert"] != "system") fall_back("sslmode", "verify-ca");
+    } else if (!std::ranges::all_of(hosts, is_local_host)) {
+        fall_back("sslmode", "require");
+    }
+    // Distributions put the socket here; a libpq from elsewhere looks only in /tmp.
+    if (hosts.empty() && !given.contains("service") &&
+        std::filesystem::exists("/var/run/postgresql")) {
+        const std::string port = given.contains("port") ? given["port"] : "5432";
+        if (std::filesystem::exists("/var/run/postgresql/.s.PGSQL." + port)) {
+            fall_back("host", "/var/run/postgresql");
+        }
+    }
+    fall_back("connect_timeout", "15");
+    fall_back("keepalives_idle", "20");
+    fall_back("keepalives_interval", "5");
+    fall_back("keepalives_count", "4");
+    settings["fallback_application_name"] = "rowhaul";
+    settings["client_encoding"] = "UTF8";
+}
+
+ErrorKind kind_of(std::string_view state) {
+    if (state == "23505") return ErrorKind::duplicate;
+    if (state == "23503") return ErrorKind::orphan;
+    // The last four: a trigger's RAISE, a view's CHECK OPTION, a row too big, a value too deep.
+    if (state.starts_with("22") || state.starts_with("23") ||
+        one_of(state, {"P0001", "44000", "54000", "54001"})) {
+        return ErrorKind::bad_row;
+    }
+    if (state == "42501" || state.starts_with("28")) return ErrorKind::permission;
+    if (state.starts_with("08") || one_of(state, {"40001", "40P01", "57P01", "57P02", "57P03"})) {
+        return ErrorKind::transient;
+    }
+    return state.starts_with("53") ? ErrorKind::exhausted : ErrorKind::failed;
+}
+
+std::string field(const PGresult* result, int code) {
+    const char* text = PQresultErrorField(result, code);
+    return text == nullptr ? "" : text;
+}
+
+[[noreturn]] void fail_to_connect(PGconn* connection) {
+    const std::string text = PQerrorMessage(connection);
+    std::string message = one_line(split(text, '\n').front());
+    if (text.contains("does not support SSL")) {
+        message += "; to connect without encryption, add ?sslmode=disable to the address";
+    } else if (PQconnectionNeedsPassword(connection) != 0) {
+        message += "; put the password in the address, in PGPASSWORD or in ~/.pgpass";
+    }
+    // The server's refusal of a user, or of one connection too many, shows that it is there.
+    const bool refused = text.contains("FATAL") && !text.contains("database system") &&
+                         !text.contains("terminating");
+    fail(refused ? ErrorKind::failed : ErrorKind::transient, "cannot connect to PostgreSQL: {}",
+         without_passwords(message));
+}
+
+bool is_working(const Settings& settings, const std::string& session) {
+    return !Link(settings, true)
+                .query(std::format("SELECT FROM pg_stat_activity WHERE {} = {} AND state !~ "
+                                   "'^idle' AND wait_event_type IS DISTINCT FROM 'Client'",
+                                   session_columns, session))
+                .empty();
+}
+
+}  // namespace
+
+Settings parse_address(const std::string& address) {
+    const Url url = parse_url(address);
+    Settings settings;
+    const auto set = [&](const char* name, const std::string& value) {
+        if (value.find_first_not_of(',') != std::string::npos) settings[name] = value;
+    };
+    set("user", url.user);
+    set("host", join(url.hosts, ",", &Url::Host::name));
+    set("port", join(url.hosts, ",", &Url::Host::port));
+    set("dbname", url.database);
+    if (url.password) settings["password"] = *url.password;
+
+    Strings known;
+    const Options options(PQconninfoParse("", nullptr));
+    for (const auto* option = options.get(); option->keyword != nullptr; ++option) {
+        known.emplace_back(option->keyword);
+    }
+    for (const auto& [name, value] : url.parameters) {
+        if (name == "ssl" && value == "true") {
+            settings["sslmode"] = "require";
+        } else if (std::ranges::contains(known, name)) {
+            settings[name] = value;
+        } else {
+            fail(ErrorKind::usage, "the address has a parameter that PostgreSQL does not know{}",
+                 suggestion(name, known));
+        }
+    }
+    set_defaults(settings);
+    return settings;
+}
+
+Link::Link(const Settings& settings, bool is_probe) {
+    std::vector<const char*> names;
+    std::vector<const char*> values;
+    for (const auto& [name, value] : settings) {
+        names.push_back(name.c_str());
+        values.push_back(value.c_str());
+    }
+    names.push_back(nullptr);
+    values.push_back(nullptr);
+    connection_.reset(PQconnectdbParams(names.data(), values.data(), 0));
+    if (PQstatus(handle()) != CONNECTION_OK) fail_to_connect(handle());
+    // A service file can name a remote host that the address does not show.
+    const bool mode_given = settings.contains("sslmode") || std::getenv("PGSSLMODE") != nullptr;
+    if (!mode_given && !is_local_host(PQhost(handle())) && PQsslInUse(handle()) == 0 &&
+        PQgssEncInUse(handle()) == 0) {
+        fail(
+            "the PostgreSQL server offers no encryption; to go without, add ?sslmode=disable to "
+            "the address");
+    }
+    PQsetNoticeProcessor(handle(), [](void*, const char*) {}, nullptr);
+    cancel_.reset(PQcancelCreate(handle()));
+    socket_.emplace(PQsocket(handle()));
+    if (is_probe) return;
+    session_ = query(
+                   "SELECT format('(%s, %L)', pid, extract(epoch FROM backend_start)) "
+                   "FROM pg_stat_get_activity(pg_backend_pid())")
+                   .at(0)
+                   .text(0);
+    socket_->ask_when_silent(
+        [settings, session = session_] { return is_working(settings, session); });
+}
+
+Result Link::run(const std::string& sql, const Strings& values) {
+    const auto waiting = wait();
+    if (values.empty()) return checked(PQexec(handle(), sql.c_str()));
+    return checked(PQexecParams(handle(), sql.c_str(), static_cast<int>(values.size()), nullptr,
+                                c_strings(values).data(), nullptr, nullptr, 0));
+}
+
+Rows Link::query(const std::string& sql, const Strings& values) {
+    const Result result = run(sql, values);
+    Rows rows(PQntuples(result.get()));
+    for (int row = 0; row < std::ssize(rows); ++row) {
+        for (int column = 0; column < PQnfields(result.get()); ++column) {
+            auto& cell = rows[row].cells.emplace_back();
+            if (PQgetisnull(result.get(), row, column) == 0)
+                cell = PQgetvalue(result.get(), row, column);
+        }
+    }
+    return rows;
+}
+
+Result Link::checked(PGresult* result) const {
+    Result owned(result);
+    if (PQresultStatus(result) == PGRES_FATAL_ERROR) throw error_of(result);
+    return owned;
+}
+
+void Link::check_sent(int outcome) const {
+    if (outcome != 1) throw error_of(nullptr);
+}
+
+std::uint64_t Link::finish_statement() const {
+    std::optional<Error> failure;
+    std::uint64_t rows = 0;
+    while (const Result result{PQgetResult(handle())}) {
+        const auto status = PQresultStatus(result.get());
+        if (status == PGRES_FATAL_ERROR && !failure) failure = error_of(result.get());
+        rows += rows_written(result.get());
+        // libpq would repeat these for ever.
+        if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT) throw error_of(nullptr);
+        if (PQstatus(handle()) == CONNECTION_BAD) throw failure.value_or(error_of(nullptr));
+    }
+    if (failure) throw Error(*failure);
+    return rows;
+}
+
+Error Link::error_of(const PGresult* result) const {
+    const std::string state = field(result, PG_DIAG_SQLSTATE);
+    if (state.empty()) {
+        const auto lines = split(PQerrorMessage(handle()), '\n');
+        const std::string reason = lines.empty() ? "no reason given" : one_line(lines.front());
+        if (socket_->went_silent()) return {ErrorKind::transient, "PostgreSQL stopped answering"};
+        if (reason.contains("memory")) return {ErrorKind::exhausted, reason};
+        return {ErrorKind::transient, "the connection to PostgreSQL was lost: " + reason};
+    }
+    std::string message = field(result, PG_DIAG_MESSAGE_PRIMARY);
+    const std::string detail = field(result, PG_DIAG_MESSAGE_DETAIL);
+    // A constraint's detail repeats the whole row.
+    if (!detail.empty() && !one_of(state, {"23502", "23514"})) message += " (" + detail + ")";
+    std::string column = field(result, PG_DIAG_COLUMN_NAME);
+    const std::string context = field(result, PG_DIAG_CONTEXT);
+    constexpr std::string_view marker = ", column ";
+    if (const auto at = context.find(marker); column.empty() && at != std::string::npos) {
+        column = split(context.substr(at + marker.size()), '\n').front();
+    }
+    return {kind_of(state), one_line(message), column};
+}
+
+void Link::interrupt() noexcept {
+    std::call_once(interrupted_, [&] {
+        socket_->cut();
+        PQcancelBlocking(cancel_.get());
+    });
+}
+
+std::uint64_t rows_written(PGresult* result) {
+    return to_integer(PQcmdTuples(result)).value_or(0);
+}
+
+std::vector<const char*> c_strings(const Strings& strings) {
+    return collect(strings, &std::string::c_str);
+}
+
+}  // namespace rowhaul::postgres

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <map>
+#include <mutex>
+
+#include "connector/rows.hpp"
+#include "connector/watched_socket.hpp"
+#include "core/handle.hpp"
+#include "rowhaul/error.hpp"
+
+namespace rowhaul::postgres {
+
+using Result = Handle<PGresult, PQclear>;
+/// libpq's connection parameters.
+using Settings = std::map<std::string, std::string>;
+
+Settings parse_address(const std::string& address);
+
+/// One libpq connection, with its errors turned into rowhaul's.
+class Link {
+public:
+    explicit Link(const Settings& settings, bool is_probe = false);
+
+    PGconn* handle() const { return connection_.get(); }
+    int version() const { return PQserverVersion(handle()); }
+
+    /// The backend's pid and start time, as SQL.
+    const std::string& session() const { return session_; }
+    /// Hold this while waiting for the server.
+    WatchedSocket::Wait wait() const { return socket_->wait(); }
+
+    /// Without values, `sql` may hold several statements.
+    Result run(const std::string& sql, const Strings& values = {});
+    Rows query(const std::string& sql, const Strings& values = {});
+    /// Takes a result, and throws if it is an error.
+    Result checked(PGresult* result) const;
+    /// Throws unless a libpq call returned 1.
+    void check_sent(int outcome) const;
+    /// Reads the results of the running statement to their end. Returns the rows it wrote.
+    std::uint64_t finish_statement() const;
+    Error error_of(const PGresult* result) const;
+    void interrupt() noexcept;
+
+private:
+    Handle<PGconn, PQfinish> connection_;
+    Handle<PGcancelConn, PQcancelFinish> cancel_;
+    std::optional<WatchedSocket> socket_;
+    std::string session_;
+    std::once_flag interrupted_;
+};
+
+/// Gives a backend of pg_stat_activity in the form of `Link::session`.
+constexpr auto session_columns = "(pid, extract(epoch FROM backend_start)::text)";
+
+std::uint64_t rows_written(PGresult* result);
+std::vector<const char*> c_strings(const Strings& strings);
+
+}  // namespace rowhaul::postgres

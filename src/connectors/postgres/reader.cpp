@@ -1,0 +1,146 @@
+#include "postgres/reader.hpp"
+
+#include <format>
+
+#include "postgres/codec.hpp"
+#include "postgres/types.hpp"
+
+namespace rowhaul::postgres {
+namespace {
+
+std::string select_item(const Dialect& dialect, const Column& column) {
+    const std::string value = dialect.quote(column.name);
+    const Type& type = column.type;
+    if (type.kind == Kind::json && type.flavour == Flavour::composite) {
+        if (!type.element) return std::format("to_json({})", value);
+        // JSON has no place for an array's lower bounds, so such an array goes as its literal.
+        return std::format(
+            "CASE WHEN array_dims({0}) ~ '\\[(?!1:)' THEN to_json({0}::text) ELSE to_json({0}) END",
+            value);
+    }
+    if (type.kind != Kind::other && type.kind != Kind::array) return value;
+    // format() uses the type's own output; a cast to text may say more or less.
+    return std::format("CASE WHEN num_nulls({0}) = 0 THEN format('%s', {0}) END", value);
+}
+
+std::vector<Type> delivered_types(const Selection& selection) {
+    if (!selection.whole_rows) return types_of(selection.table.columns);
+    std::vector<Type> types(1);
+    types[0].kind = Kind::opaque;
+    return types;
+}
+
+class CopyReader : public Reader {
+public:
+    CopyReader(Link& link, const std::string& sql, const Selection& selection, BatchLimits limits)
+        : link_(link),
+          whole_rows_(selection.whole_rows),
+          decoder_(types_of(selection.table.columns)),
+          builder_(delivered_types(selection), limits) {
+        link.run(std::format("COPY ({}) TO STDOUT (FORMAT binary)", sql));
+    }
+
+    std::optional<Batch> next() override {
+        const auto waiting = link_.wait();
+        while (!ended_ && !builder_.full()) read_message();
+        return builder_.empty() ? std::nullopt : std::optional(builder_.finish());
+    }
+
+private:
+    /// The server sends one message for each row. The first also holds the file's header.
+    void read_message() {
+        constexpr std::size_t header_bytes = 19;
+        char* data = nullptr;
+        const int length = PQgetCopyData(link_.handle(), &data, 0);
+        const Handle<char, PQfreemem> owned(data);
+        if (length == -2) throw link_.error_of(nullptr);
+        if (length < 0) {
+            ended_ = true;
+            link_.finish_statement();
+            return;
+        }
+        std::string_view row(data, length);
+        if (std::exchange(first_, false)) row = row.substr(header_bytes);
+        if (row.size() <= 2) return;
+        row.remove_prefix(2);
+        whole_rows_ ? builder_.columns()[0].push_bytes(row)
+                    : decoder_.decode(row, builder_.columns());
+        builder_.end_row(row.size());
+    }
+
+    Link& link_;
+    bool whole_rows_;
+    RowDecoder decoder_;
+    BatchBuilder builder_;
+    bool first_ = true;
+    bool ended_ = false;
+};
+
+/// COPY takes no parameters, so a statement that has them is read row by row.
+class BoundReader : public Reader {
+public:
+    BoundReader(Link& link, const BoundSql& bound, const Selection& selection, BatchLimits limits)
+        : link_(link),
+          whole_rows_(selection.whole_rows),
+          types_(delivered_types(selection)),
+          decoders_(collect(types_, decoder_for)),
+          builder_(types_, limits) {
+        link.check_sent(PQsendQueryParams(link.handle(), bound.sql.c_str(),
+                                          static_cast<int>(bound.values.size()), nullptr,
+                                          c_strings(bound.values).data(), nullptr, nullptr, 1));
+        link.check_sent(PQsetSingleRowMode(link.handle()));
+    }
+
+    std::optional<Batch> next() override {
+        const auto waiting = link_.wait();
+        while (!ended_ && !builder_.full()) {
+            const Result result = link_.checked(PQgetResult(link_.handle()));
+            ended_ = PQresultStatus(result.get()) != PGRES_SINGLE_TUPLE;
+            ended_ ? void(link_.finish_statement()) : add_row(result.get());
+        }
+        return builder_.empty() ? std::nullopt : std::optional(builder_.finish());
+    }
+
+private:
+    void add_row(const PGresult* row) {
+        const auto columns = builder_.columns();
+        std::size_t bytes = 0;
+        for (int column = 0; column < PQnfields(row); ++column) {
+            const bool null = PQgetisnull(row, 0, column) != 0;
+            const int length = PQgetlength(row, 0, column);
+            const std::string_view field(PQgetvalue(row, 0, column), length);
+            bytes += length + 4;
+            if (whole_rows_) {
+                columns[0].open_value().put_big_endian(null ? -1 : length);
+                columns[0].open_value().append(field);
+            } else {
+                null ? columns[column].push_null()
+                     : decoders_[column](types_[column], field, columns[column]);
+            }
+        }
+        if (whole_rows_) columns[0].end_value();
+        builder_.end_row(bytes);
+    }
+
+    Link& link_;
+    bool whole_rows_;
+    std::vector<Type> types_;
+    std::vector<Decoder> decoders_;
+    BatchBuilder builder_;
+    bool ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Selection& selection,
+                                    BatchLimits limits) {
+    const auto item = [&](const Column& column) { return select_item(dialect, column); };
+    const std::string sql = std::format("SELECT {} {}", join(selection.table.columns, ", ", item),
+                                        from_and_where(dialect, selection));
+    const BoundSql bound = bind_parameters(dialect, sql, selection.parameters);
+    if (bound.values.empty())
+        return std::make_unique<CopyReader>(link, bound.sql, selection, limits);
+    return std::make_unique<BoundReader>(link, bound, selection, limits);
+}
+
+}  // namespace rowhaul::postgres

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+
+#include "core/schema.hpp"
+#include "postgres/link.hpp"
+
+namespace rowhaul::postgres {
+
+struct CatalogType {
+    Type type;
+    std::vector<Prerequisite> prerequisites;
+};
+
+/// Looks types up in pg_type. Call it with an empty search path, so that names are qualified.
+class TypeCatalog {
+public:
+    explicit TypeCatalog(Link& link) : link_(link) {}
+
+    const CatalogType& find(Oid type, int modifier);
+
+private:
+    CatalogType load(Oid type, int modifier);
+    /// These return the definition that follows the type's name in its CREATE statement.
+    std::string load_enum(const std::string& type, CatalogType& found);
+    std::string load_domain(const std::string& type, const CatalogType& base, CatalogType& found);
+    std::string load_composite(const std::string& relation, CatalogType& found);
+    std::string load_range(const std::string& type, CatalogType& found);
+
+    Link& link_;
+    std::map<std::pair<Oid, int>, CatalogType> known_;
+};
+
+Prerequisite schema_prerequisite(const std::string& schema);
+Prerequisite type_prerequisite(const TableName& type, const std::string& definition,
+                               bool domain = false);
+std::string enum_definition(const Strings& labels);
+
+}  // namespace rowhaul::postgres

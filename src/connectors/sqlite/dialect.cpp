@@ -1,0 +1,206 @@
+#include "sqlite/dialect.hpp"
+
+#include <format>
+
+#include "sqlite/types.hpp"
+
+namespace rowhaul::sqlite {
+namespace {
+
+/// The column is the table's rowid.
+bool is_row_id(const Table& table, const Column& column) {
+    return table.key() == Strings{column.name} &&
+           equal_ignoring_case(column.type.native, "INTEGER") &&
+           !table.native_options.contains("WITHOUT ROWID");
+}
+
+std::string default_sql(const Dialect& dialect, const Column& column) {
+    const Default& value = column.default_value;
+    if (!value.native.empty())
+        return tokenize(value.native, sql_syntax).size() == 1 ? value.native
+                                                              : "(" + value.native + ")";
+    const Kind kind = column.type.element->kind;
+    switch (value.form) {
+    case Default::Form::literal:
+        if (kind == Kind::boolean && one_of(value.text, {"true", "false"}))
+            return value.text == "true" ? "1" : "0";
+        if (kind == Kind::binary) return "x'" + to_hex(value.text) + "'";
+        return to_integer(value.text) && column.type.wire == numeric ? value.text
+                                                                     : dialect.literal(value.text);
+    case Default::Form::now:
+        return kind == Kind::instant ? "(datetime('now') || '+00:00')"
+               : kind == Kind::date  ? "CURRENT_DATE"
+                                     : "CURRENT_TIMESTAMP";
+    case Default::Form::today: return "CURRENT_DATE";
+    case Default::Form::time_of_day: return "CURRENT_TIME";
+    case Default::Form::uuid:
+        return "(lower(printf('%s-%s-4%.3s-%x%.3s-%s', hex(randomblob(4)), hex(randomblob(2)), "
+               "hex(randomblob(2)), "
+               "8 + (random() & 3), hex(randomblob(2)), hex(randomblob(6)))))";
+    default: return {};
+    }
+}
+
+std::string column_definition(const Dialect& dialect, const Table& table, const Column& column) {
+    std::string sql = dialect.quote(column.name);
+    if (!column.type.native.empty()) sql += " " + column.type.native;
+    if (!column.type.collation.empty()) sql += " COLLATE " + column.type.collation;
+    if (!column.nullable) sql += " NOT NULL";
+    if (is_row_id(table, column))
+        sql += column.identity && !column.identity->reuses_ids ? " PRIMARY KEY AUTOINCREMENT"
+                                                               : " PRIMARY KEY";
+    if (column.generated) sql += " " + column.generation;
+    const std::string value = default_sql(dialect, column);
+    return value.empty() ? sql : sql + " DEFAULT " + value;
+}
+
+std::string parts_sql(const Dialect& dialect, const Index& index) {
+    if (!index.native.empty()) return index.native;
+    return std::format(
+        "({})", join(index.parts, ", ", [&](const IndexPart& part) {
+            return dialect.quote(part.column) +
+                   (part.collation.empty() ? "" : " COLLATE " + dialect.quote(part.collation)) +
+                   (part.descending ? " DESC" : "");
+        }));
+}
+
+void adopt_column(Table& table, Column& column, const Adoption& adoption) {
+    if (column.type.kind != Kind::dynamic) {
+        const bool padded = column.type.kind == Kind::text && column.type.fixed;
+        column.type = declared_type(column_declaration(column.type));
+        if (padded) column.type.collation = "RTRIM";
+        if (column.type.native.starts_with("DECIMAL_TEXT")) {
+            adoption.notes.push_back(
+                std::format("column {}.{} has more than {} digits, so it is stored as text, "
+                            "and SQL in SQLite compares it as text",
+                            table.name.name, column.name, exact_digits));
+        }
+    }
+    if (!column.on_update.empty())
+        adoption.left_behind.push_back(label(table, column, "ON UPDATE clause"));
+    if (column.identity && (!is_row_id(table, column) || column.identity->increment != 1)) {
+        adoption.left_behind.push_back(
+            label(table, column, is_row_id(table, column) ? "identity's step" : "identity"));
+        column.identity.reset();
+    }
+    // A key that generates nothing and may be NULL must not become the rowid.
+    if (is_row_id(table, column)) column.nullable = false;
+}
+
+}  // namespace
+
+SqliteDialect::SqliteDialect()
+    : Dialect({.engine = "SQLite",
+               .family = "SQLite",
+               .syntax = sql_syntax,
+               .table_names_ignore_case = true,
+               .column_names_ignore_case = true,
+               .parallel_writes = false}) {}
+
+std::string SqliteDialect::literal_of(const Column& column) const {
+    // quote() would cut text at a NUL. The plus takes away the cast's affinity.
+    return std::format(
+        "iif(typeof({0}) = 'text', '+CAST(x''' || hex({0}) || ''' AS TEXT)', quote({0}))",
+        quote(column.name));
+}
+
+std::string SqliteDialect::since(const Column& column, const std::string& timestamp) const {
+    // Text may have a T or a zone, so the index serves only to find the day before. Numbers,
+    // which sort before all text, are read every time.
+    return std::format(
+        "{0} < '' OR {0} >= date({1}, '-1 day') AND ifnull(julianday({0}) >= julianday({1}), 1)",
+        quote(column.name), literal(timestamp));
+}
+
+bool SqliteDialect::wants_profile(const Type& type, bool) const {
+    return type.flavour == Flavour::flag || type.flavour == Flavour::unsigned64 ||
+           (type.kind == Kind::decimal && type.precision == 0);
+}
+
+void SqliteDialect::adopt(Table& table, const Adoption& adoption) const {
+    bool commented = !table.comment.empty();
+    for (Column& column : table.columns) {
+        adopt_column(table, column, adoption);
+        commented |= !column.comment.empty();
+    }
+    if (commented) adoption.left_behind.push_back("the comments of table " + table.name.name);
+    for (Index& index : table.indexes) {
+        if (index.constraint && adoption.same_engine) continue;
+        index.constraint = false;
+        const std::string usual = std::format(
+            "{}_{}_{}", table.name.name, join(index.columns(), "_"), index.unique ? "key" : "idx");
+        index.name = adoption.names.claim(
+            {"",
+             index.name.empty() || lower(index.name).starts_with("sqlite_") ? usual : index.name});
+    }
+    for (ForeignKey& key : table.foreign_keys) key.match_full = false;
+}
+
+Type SqliteDialect::receiving_type(const Type& from, const Type& column) const {
+    return stored_type(from, column);
+}
+
+std::string SqliteDialect::hidden_row_id(const Table& table) const {
+    const auto takes_it = [&](const Column& column) {
+        return is_row_id(table, column) || lower(column.name) == "_rowid_";
+    };
+    return table.native_options.contains("WITHOUT ROWID") ||
+                   std::ranges::any_of(table.columns, takes_it)
+               ? ""
+               : "_rowid_";
+}
+
+Statements SqliteDialect::create(const NewTable& created) const {
+    const Table& table = created.table;
+    Strings parts = collect(table.columns, [&](const Column& column) {
+        return column_definition(*this, table, column);
+    });
+    // SQLite cannot add any of these later.
+    if (table.primary_key && !is_row_id(table, *table.find(table.key()[0]))) {
+        parts.push_back("PRIMARY KEY " + parts_sql(*this, *table.primary_key));
+    }
+    for (const Index& index : table.indexes) {
+        if (index.constraint) parts.push_back("UNIQUE " + parts_sql(*this, index));
+    }
+    for (const ForeignKey& key : table.foreign_keys)
+        parts.push_back(foreign_key_clause(key, key.parent));
+    for (const Check& check : table.checks) {
+        parts.push_back((check.name.empty() ? "" : "CONSTRAINT " + quote(check.name) + " ") +
+                        check.expression);
+    }
+    return {{std::format("CREATE TABLE {} ({}){}", qualified(created.work), join(parts, ", "),
+                         table.native_options)}};
+}
+
+Statements SqliteDialect::publish(std::span<const NewTable> tables) const {
+    Statements steps;
+    for (const auto& [table, work] : tables) {
+        const std::string name = qualified(table.name);
+        if (work != table.name)
+            steps.push_back({std::format("ALTER TABLE {} RENAME TO {}", qualified(work), name)});
+        // An index cannot be renamed, and there is only one writer, so they are made here.
+        for (const Index& index : table.indexes) {
+            if (index.constraint) continue;
+            steps.push_back(
+                {std::format("CREATE {}INDEX {} ON {} {}", index.unique ? "UNIQUE " : "",
+                             quote(index.name), name, parts_sql(*this, index)),
+                 label(table, index)});
+        }
+        for (const Column& column : table.columns) {
+            if (!column.identity || column.identity->reuses_ids || column.identity->next <= 1)
+                continue;
+            steps.push_back(
+                {std::format("INSERT INTO sqlite_sequence SELECT {0}, 0 WHERE {0} NOT IN (SELECT "
+                             "name FROM sqlite_sequence); "
+                             "UPDATE sqlite_sequence SET seq = max(seq, {1}) WHERE name = {0}",
+                             literal(table.name.name), *column.identity->next - 1)});
+        }
+    }
+    return steps;
+}
+
+std::string SqliteDialect::analyze(const TableName& table) const {
+    return "ANALYZE " + qualified(table);
+}
+
+}  // namespace rowhaul::sqlite

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "connector/dialect.hpp"
+
+namespace rowhaul::sqlite {
+
+class SqliteDialect : public Dialect {
+public:
+    SqliteDialect();
+
+    std::string literal_of(const Column& column) const override;
+    std::string since(const Column& column, const std::string& timestamp) const override;
+
+    bool wants_profile(const Type& type, bool in_key) const override;
+    void adopt(Table& table, const Adoption& adoption) const override;
+    Type receiving_type(const Type& from, const Type& column) const override;
+
+    std::string hidden_row_id(const Table& table) const override;
+    Statements create(const NewTable& table) const override;
+    Statements build(const NewTable& /*table*/) const override { return {}; }
+    Statements publish(std::span<const NewTable> tables) const override;
+    std::string analyze(const TableName& table) const override;
+
+    Type position_type() const override;
+    std::string create_staging(const TableName& name, std::span<const Column> columns,
+                               bool temporary) const override;
+    std::string update_from(const Table& table, const TableName& staging, const Strings& columns,
+                            const std::string& condition) const override;
+    std::string insert_into(const TableName& table, const Strings& columns) const override;
+    std::string identical(std::span<const Column> columns) const override;
+    std::string fingerprint(std::span<const Column> columns) const override;
+    std::string check_foreign_keys(bool on) const override;
+};
+
+}  // namespace rowhaul::sqlite

@@ -1,0 +1,68 @@
+#include "sqlite/reader.hpp"
+
+#include <format>
+
+#include "values/dynamic.hpp"
+
+namespace rowhaul::sqlite {
+namespace {
+
+/// Returns about the value's size.
+std::size_t push_value(sqlite3_value* value, Values& out) {
+    switch (const int type = sqlite3_value_type(value)) {
+    case SQLITE_NULL: out.push_null(); return 8;
+    case SQLITE_INTEGER:
+        Dynamic::push_number(out, Dynamic::integer, sqlite3_value_int64(value));
+        return 17;
+    case SQLITE_FLOAT:
+        Dynamic::push_number(out, Dynamic::real, sqlite3_value_double(value));
+        return 17;
+    default:
+        const void* data =
+            type == SQLITE_TEXT ? sqlite3_value_text(value) : sqlite3_value_blob(value);
+        const auto size = static_cast<std::size_t>(sqlite3_value_bytes(value));
+        Dynamic::push_bytes(out, type == SQLITE_TEXT ? Dynamic::text : Dynamic::blob,
+                            {static_cast<const char*>(data), size});
+        return size + 9;
+    }
+}
+
+class StatementReader : public Reader {
+public:
+    StatementReader(Link& link, const BoundSql& bound, const std::vector<Type>& types,
+                    BatchLimits limits)
+        : link_(link), statement_(link.prepare(bound.sql, bound.values)), builder_(types, limits) {}
+
+    std::optional<Batch> next() override {
+        const auto columns = builder_.columns();
+        while (!ended_ && !builder_.full()) {
+            ended_ = !link_.step(statement_.get());
+            if (ended_) break;
+            std::size_t bytes = 0;
+            for (int i = 0; i < std::ssize(columns); ++i)
+                bytes += push_value(sqlite3_column_value(statement_.get(), i), columns[i]);
+            builder_.end_row(bytes);
+        }
+        return builder_.empty() ? std::nullopt : std::optional(builder_.finish());
+    }
+
+private:
+    Link& link_;
+    Prepared statement_;
+    BatchBuilder builder_;
+    bool ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Selection& selection,
+                                    BatchLimits limits) {
+    const auto& columns = selection.table.columns;
+    const std::string sql =
+        std::format("SELECT {} {}", dialect.list(collect(columns, &Column::name)),
+                    from_and_where(dialect, selection));
+    return std::make_unique<StatementReader>(
+        link, bind_parameters(dialect, sql, selection.parameters), types_of(columns), limits);
+}
+
+}  // namespace rowhaul::sqlite

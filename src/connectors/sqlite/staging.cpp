@@ -1,0 +1,65 @@
+#include <format>
+
+#include "sqlite/dialect.hpp"
+#include "sqlite/types.hpp"
+
+namespace rowhaul::sqlite {
+
+Type SqliteDialect::position_type() const {
+    return declared_type("INTEGER");
+}
+
+std::string SqliteDialect::create_staging(const TableName& name, std::span<const Column> columns,
+                                          bool temporary) const {
+    const auto definition = [&](Column column) {
+        // ANY means no affinity only in a strict table.
+        if (column.type.wire == none) column.type.native.clear();
+        return bare_column(column) + ", ";
+    };
+    return std::format("CREATE {}TABLE {} ({}{} INTEGER PRIMARY KEY)",
+                       temporary ? "TEMPORARY " : "", qualified(name),
+                       join(columns, "", definition), position_column);
+}
+
+// ABORT overrides a table's own ON CONFLICT clause, which could drop or overwrite rows.
+
+std::string SqliteDialect::update_from(const Table& table, const TableName& staging,
+                                       const Strings& columns, const std::string& condition) const {
+    return Dialect::update_from(table, staging, columns, condition)
+        .insert(std::string_view("UPDATE").size(), " OR ABORT");
+}
+
+std::string SqliteDialect::insert_into(const TableName& table, const Strings& columns) const {
+    return std::format("INSERT OR ABORT INTO {} ({}) ", qualified(table), list(columns));
+}
+
+std::string SqliteDialect::identical(std::span<const Column> columns) const {
+    const auto row = [&](std::string_view table) {
+        return join(columns, ", ", [&](const Column& column) {
+            const std::string value = std::format("{}.{}", table, quote(column.name));
+            // Without affinity, 1 and 1.0 are equal but not the same.
+            return column.type.wire == none ? std::format("{0} COLLATE BINARY, typeof({0})", value)
+                                            : value + " COLLATE BINARY";
+        });
+    };
+    return std::format("(({}) IS ({}))", row("_t"), row("_s"));
+}
+
+std::string SqliteDialect::fingerprint(std::span<const Column> columns) const {
+    // In groups, since a function takes only so many arguments.
+    Strings groups;
+    for (std::size_t first = 0; first < columns.size(); first += 100) {
+        const auto group =
+            columns.subspan(first, std::min<std::size_t>(100, columns.size() - first));
+        groups.push_back(std::format(
+            "concat_ws(',', {})",
+            join(group, ", ", [&](const Column& column) { return literal_of(column); })));
+    }
+    return join(groups, " || ',' || ");
+}
+
+std::string SqliteDialect::check_foreign_keys(bool on) const {
+    return std::format("PRAGMA defer_foreign_keys = {:d}", !on);
+}
+
+}  // namespace rowhaul::sqlite

@@ -1,0 +1,118 @@
+#include "sqlite/types.hpp"
+
+#include <format>
+
+namespace rowhaul::sqlite {
+namespace {
+
+Affinity affinity_of(const std::string& name) {
+    if (name.contains("INT")) return numeric;
+    if (name.contains("CHAR") || name.contains("CLOB") || name.contains("TEXT")) return text;
+    if (name.empty() || name.contains("BLOB")) return none;
+    return name.contains("REAL") || name.contains("FLOA") || name.contains("DOUB") ? real : numeric;
+}
+
+Type any_time() {
+    return {.kind = Kind::time, .scale = 6};
+}
+
+Type meaning_of(const std::string& name) {
+    std::vector<int> numbers;
+    for (const Token& token : tokenize(name, sql_syntax)) {
+        if (token.type == Token::Type::number)
+            numbers.push_back(std::min(to_integer(token.text).value_or(0), 1L << 30));
+    }
+    numbers.resize(2);
+    if (name.starts_with("BOOL")) return {.kind = Kind::boolean};
+    if (name.starts_with("DEC") || name.starts_with("NUMERIC") || name.starts_with("NUMBER")) {
+        return numbers[0] >= numbers[1] && numbers[0] <= 1000 ? decimal_type(numbers[0], numbers[1])
+                                                              : decimal_type(0, 0);
+    }
+    if (name.starts_with("JSON")) return {.kind = Kind::json};
+    if (name == "UUID" || name == "GUID") return {.kind = Kind::uuid};
+    if (name.starts_with("TIMESTAMPTZ") || name.ends_with(" WITH TIME ZONE"))
+        return calendar_type(Kind::instant);
+    if (name.starts_with("TIMESTAMP") || name.starts_with("DATETIME"))
+        return calendar_type(Kind::timestamp);
+    if (name == "DATE") return calendar_type(Kind::date);
+    if (name.starts_with("TIME")) return any_time();
+    if (name.contains("INT")) return integer_type(64);
+    if (name.contains("BLOB") || name.contains("BINARY")) return {.kind = Kind::binary};
+    if (affinity_of(name) == text) return {.kind = Kind::text, .length = numbers[0], .nul = true};
+    if (affinity_of(name) == real) return {.kind = Kind::float64, .infinity = true};
+    return {.kind = Kind::dynamic};
+}
+
+/// The type that values of `from` take where nothing is declared.
+Type natural_type(const Type& from) {
+    if (from.kind == Kind::dynamic) return from;
+    Type type = meaning_of(column_declaration(from));
+    type.length = 0;
+    return type;
+}
+
+Type stored_number(const Type& from, const Type& meant, Affinity affinity) {
+    if (meant.kind == Kind::decimal && meant.precision > 0) return meant;
+    if (from.kind == Kind::integer || from.kind == Kind::boolean) return integer_type(64);
+    return natural_type(affinity == text || from.kind != Kind::decimal ? from : decimal_type(0, 0));
+}
+
+Type stored_form(const Type& from, const Type& column) {
+    const Type& meant = *column.element;
+    const auto affinity = static_cast<Affinity>(column.wire);
+    const bool from_number = is_number(from) || from.kind == Kind::boolean;
+    if (from.kind == Kind::dynamic || from.kind == Kind::binary) return natural_type(from);
+    if (meant.kind == Kind::decimal && from_number) return stored_number(from, meant, affinity);
+    if (meant.kind == Kind::integer && from.flavour == Flavour::unsigned64) return meant;
+    if (meant.kind == Kind::binary && is_textual(from)) return natural_type(from);
+    if (is_calendar(meant) && is_calendar(from) && meant.kind != Kind::timestamp) return meant;
+    return natural_type(from);
+}
+
+}  // namespace
+
+Type declared_type(const std::string& declaration) {
+    const std::string name = upper(one_line(declaration));
+    return {.kind = Kind::dynamic,
+            .native = declaration,
+            .wire = affinity_of(name),
+            .element = std::make_shared<Type>(named(meaning_of(name), declaration))};
+}
+
+std::string column_declaration(const Type& from) {
+    switch (from.kind) {
+    case Kind::boolean: return "BOOLEAN";
+    case Kind::integer: return "INTEGER";
+    case Kind::float32:
+    case Kind::float64: return "REAL";
+    case Kind::decimal: {
+        if (from.precision == 0 || from.precision > 1000) return "DECIMAL_TEXT";
+        const int scale = std::max(from.scale, 0);
+        const int precision = std::max(from.precision - from.scale, 0) + scale;
+        return std::format("DECIMAL{}({},{})", precision > exact_digits ? "_TEXT" : "", precision,
+                           scale);
+    }
+    case Kind::date: return "DATE";
+    case Kind::time: return "TIME";
+    case Kind::timestamp: return "DATETIME";
+    case Kind::instant: return "TIMESTAMPTZ";
+    case Kind::binary: return "BLOB";
+    case Kind::uuid: return "UUID";
+    case Kind::json: return "JSON_TEXT";
+    case Kind::text: return from.length > 0 ? std::format("VARCHAR({})", from.length) : "TEXT";
+    default: return "TEXT";
+    }
+}
+
+Type stored_type(const Type& from, const Type& column) {
+    Type type = stored_form(from, column);
+    // Text holds any JSON, and the specials of a decimal.
+    if (type.kind == Kind::json) type = {.kind = Kind::text, .nul = true};
+    if (type.kind == Kind::decimal && column.wire == text) type.nan = type.infinity = true;
+    type.native = column.native;
+    type.collation = column.collation;
+    type.wire = column.wire;
+    return type;
+}
+
+}  // namespace rowhaul::sqlite
