@@ -1,0 +1,129 @@
+#include "cli/progress.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <format>
+
+#include "cli/terminal.hpp"
+#include "core/units.hpp"
+
+namespace rowhaul::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string bar(double share) {
+    constexpr int width = 20;
+    std::string cells;
+    for (int i = 0; i < width; ++i) cells += i < share * width ? "█" : "░";
+    return cells;
+}
+
+std::size_t terminal_width() {
+    winsize size{};
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
+}
+
+}  // namespace
+
+Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {
+    painter_ = std::jthread([this](const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        std::condition_variable_any never;
+        while (never.wait_for(lock, stop, on_terminal_ ? 100ms : 5s, [] { return false; }),
+               !stop.stop_requested())
+            draw();
+    });
+}
+
+Progress::~Progress() {
+    stop();
+}
+
+void Progress::stop() {
+    painter_ = {};
+    erase();
+}
+
+void Progress::planned(const Report& plan) {
+    const std::scoped_lock lock(mutex_);
+    erase();
+    lines_ = collect(plan.tables, [](const TableReport& table) {
+        return Line{printable(table.table), table.estimated_rows};
+    });
+    planned_notes_ = plan.notes;
+}
+
+void Progress::retrying(const std::string& reason) {
+    const std::scoped_lock lock(mutex_);
+    erase();
+    lines_.clear();
+    print_line(stderr, "trying again: " + reason);
+}
+
+void Progress::entered(std::size_t table, Stage stage) {
+    const std::scoped_lock lock(mutex_);
+    Line& line = lines_.at(table);
+    if (std::exchange(line.stage, stage) == stage) return;
+    if (stage == Stage::loading) line.started = line.advanced = Clock::now();
+    if (on_terminal_ && drawn_ == 0 && stage == Stage::loading) draw();
+}
+
+void Progress::advanced(std::size_t table, std::uint64_t rows) {
+    const std::scoped_lock lock(mutex_);
+    lines_.at(table).rows += rows;
+    lines_.at(table).advanced = Clock::now();
+}
+
+std::string Progress::describe(const Line& line) const {
+    std::string text = format_count(line.rows) + " rows";
+    if (line.stage == Stage::profiling) return "reading its values to choose types";
+    if (line.stage != Stage::loading)
+        return text + (line.stage == Stage::indexing ? ", building keys" : ", applying");
+    const double seconds = std::chrono::duration<double>(line.advanced - line.started).count();
+    const double rate = seconds > 0 ? static_cast<double>(line.rows) / seconds : 0;
+    text += std::format(", {} rows/s", format_count(static_cast<std::uint64_t>(rate)));
+    if (!line.expected) return text;
+    const double share = std::min(
+        static_cast<double>(line.rows) / static_cast<double>(std::max(*line.expected, 1UL)), 1.0);
+    if (rate > 0 && line.rows < *line.expected) {
+        const auto left =
+            static_cast<std::int64_t>(static_cast<double>(*line.expected - line.rows) / rate) + 1;
+        text += std::format(", {} left", format_span(std::chrono::seconds(left)));
+    }
+    return std::format("{}{:3.0f}%, {}", on_terminal_ ? bar(share) + " " : "", share * 100, text);
+}
+
+void Progress::draw() {
+    std::vector<const Line*> active;
+    for (const Line& line : lines_) {
+        if (line.stage != Stage::waiting && line.stage != Stage::done) active.push_back(&line);
+    }
+    // Those that moved last, in their own order.
+    constexpr std::size_t most = 8;
+    std::ranges::stable_sort(active, std::greater(), &Line::advanced);
+    active.resize(std::min(active.size(), most));
+    std::ranges::sort(active);
+    erase();
+    // A short run shows them with its summary.
+    for (const std::string& note : Clock::now() - started_ > 2s ? planned_notes_ : Strings()) {
+        if (std::ranges::contains(notes_, note)) continue;
+        notes_.push_back(note);
+        print_line(stderr, "note: " + note);
+    }
+    for (const Line* line : active) {
+        print_line(stderr, on_terminal_ ? without_padding(
+                                              fitted(fitted(line->name, 20) + " " + describe(*line),
+                                                     terminal_width() - 1))
+                                        : std::string_view(line->name + ": " + describe(*line)));
+    }
+    drawn_ = on_terminal_ ? active.size() : 0;
+}
+
+void Progress::erase() {
+    if (drawn_ > 0) std::fprintf(stderr, "\x1b[%zuA\x1b[J", std::exchange(drawn_, 0));
+}
+
+}  // namespace rowhaul::cli

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <thread>
+
+#include "rowhaul/copy.hpp"
+
+namespace rowhaul::cli {
+
+/// Shows on standard error how a run goes: bars on a terminal, else a line now and then.
+class Progress : public Observer {
+public:
+    Progress();
+    ~Progress() override;
+
+    void planned(const Report& plan) override;
+    void retrying(const std::string& reason) override;
+    void entered(std::size_t table, Stage stage) override;
+    void advanced(std::size_t table, std::uint64_t rows) override;
+
+    /// The notes that were shown during the run.
+    const std::vector<std::string>& notes_shown() const { return notes_; }
+    void stop();
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    struct Line {
+        std::string name;
+        std::optional<std::uint64_t> expected;
+        Stage stage = Stage::waiting;
+        std::uint64_t rows = 0;
+        Clock::time_point started;
+        Clock::time_point advanced;
+    };
+
+    std::string describe(const Line& line) const;
+    void draw();
+    void erase();
+
+    const bool on_terminal_;
+    std::mutex mutex_;
+    std::vector<Line> lines_;
+    const Clock::time_point started_ = Clock::now();
+    std::vector<std::string> planned_notes_;
+    std::vector<std::string> notes_;
+    std::size_t drawn_ = 0;
+    std::jthread painter_;
+};
+
+}  // namespace rowhaul::cli

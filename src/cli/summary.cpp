@@ -1,0 +1,94 @@
+#include "cli/summary.hpp"
+
+#include <format>
+
+#include "cli/terminal.hpp"
+#include "core/units.hpp"
+
+namespace rowhaul::cli {
+namespace {
+
+std::string name_of(const TableReport& table) {
+    return table.schema.empty() || table.schema == "public" ? table.table
+                                                            : table.schema + "." + table.table;
+}
+
+std::string plural(std::uint64_t count, std::string_view noun) {
+    return std::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
+void print_plan(const Report& plan) {
+    for (const TableReport& table : plan.tables) {
+        print_line(stdout, std::format("{}: {} from {}, {}; {} write ({})", name_of(table),
+                                       table.created         ? "create"
+                                       : table.mode == "new" ? "fill"
+                                                             : table.mode,
+                                       table.source,
+                                       table.estimated_rows
+                                           ? "about " + plural(*table.estimated_rows, "row")
+                                           : "size unknown",
+                                       table.write, table.write_reason));
+        std::vector<Strings> rows{{"  column", "source type", "target type"}};
+        for (const ColumnReport& column : table.columns) {
+            rows.push_back(
+                {"  " + column.name, column.source_type,
+                 column.type + (column.undecided ? " (undecided: depends on the values)" : "")});
+        }
+        print_table(stdout, rows);
+        for (const std::string& sql : table.ddl) print_line(stdout, "  " + sql + ";");
+        print_line(stdout, "");
+    }
+}
+
+void print_counts(const Report& report) {
+    using Count = std::pair<const char*, std::uint64_t RowCounts::*>;
+    std::vector<Strings> rows{{"table", "write"}};
+    for (const TableReport& table : report.tables) rows.push_back({name_of(table), table.write});
+    for (const auto& [heading, count] : {Count{"read", &RowCounts::read},
+                                         {"written", &RowCounts::written},
+                                         {"unchanged", &RowCounts::unchanged},
+                                         {"skipped", &RowCounts::skipped},
+                                         {"rejected", &RowCounts::rejected},
+                                         {"reused", &RowCounts::reused},
+                                         {"deleted", &RowCounts::deleted},
+                                         {"zero dates to NULL", &RowCounts::zero_dates_to_null}}) {
+        const bool always = count == &RowCounts::read || count == &RowCounts::written;
+        if (!always && std::ranges::none_of(report.tables, [&](const TableReport& table) {
+                return table.rows.*count > 0;
+            }))
+            continue;
+        rows[0].emplace_back(heading);
+        for (std::size_t i = 0; i < report.tables.size(); ++i)
+            rows[i + 1].push_back(format_count(report.tables[i].rows.*count));
+    }
+    if (!report.tables.empty()) print_table(stdout, rows);
+    std::uint64_t loaded = 0;
+    Strings reasons;
+    for (const TableReport& table : report.tables) {
+        loaded += table.rows.written + table.rows.reused;
+        if (table.write == "batch" && table.write_reason != "asked for" &&
+            !std::ranges::contains(reasons, table.write_reason))
+            reasons.push_back(table.write_reason);
+    }
+    print_line(stdout, std::format("{} in {}, {:.1f} s", plural(loaded, "row"),
+                                   plural(report.tables.size(), "table"), report.seconds));
+    for (const std::string& reason : reasons)
+        print_line(stdout, "note: written in batches, since " + reason);
+}
+
+}  // namespace
+
+void print_summary(const Report& report, const Strings& notes_shown) {
+    report.dry_run ? print_plan(report) : print_counts(report);
+    for (const std::string& note : report.notes) {
+        if (!std::ranges::contains(notes_shown, note)) print_line(stdout, "note: " + note);
+    }
+    for (const std::string& what : report.left_behind) print_line(stdout, "left behind: " + what);
+    if (report.dry_run) print_line(stdout, "This was a dry run: nothing has changed.");
+}
+
+void print_error(std::string_view message) {
+    print_line(stderr, std::format("rowhaul: {}", message));
+}
+
+}  // namespace rowhaul::cli

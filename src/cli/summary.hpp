@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/strings.hpp"
+#include "rowhaul/report.hpp"
+
+namespace rowhaul::cli {
+
+/// A copy's report, or a dry run's plan, for people to read.
+void print_summary(const Report& report, const Strings& notes_shown);
+void print_error(std::string_view message);
+
+}  // namespace rowhaul::cli

@@ -1,0 +1,256 @@
+#include "engine/attempt.hpp"
+
+#include "core/fail.hpp"
+#include "engine/cursor_store.hpp"
+#include "engine/fail_point.hpp"
+#include "engine/intent.hpp"
+#include "engine/user_tables.hpp"
+
+namespace rowhaul {
+namespace {
+
+using namespace std::chrono_literals;
+
+class Attempt {
+public:
+    Attempt(Run& run, Memory& memory)
+        : run_(run),
+          job_(run.job),
+          memory_(memory),
+          survey_(run.job, run.sessions),
+          target_(*survey_.target()) {}
+    Attempt(const Attempt&) = delete;
+    // The tables refer to the plan.
+    ~Attempt() { run_.tables.clear(); }
+
+    void go() {
+        memory_.connected = true;
+        if (!job_.dry_run) take_locks();
+        survey_.describe_targets();
+        if (!job_.dry_run && is_done_already()) return;
+        plan();
+        if (job_.dry_run) return;
+        target_.open_for_writing();
+        run_.rejects.begin();
+        WorkTables work(run_, survey_, memory_.footprint);
+        UserTables users(run_, plan_, survey_, memory_.footprint);
+        try {
+            work.load();
+            users.stage();
+            if (!users.needs_source()) survey_.release_source();
+            work.build();
+            create_state_tables(run_, survey_);
+            users.write();
+            survey_.release_source();
+            publish(work);
+        } catch (...) {
+            memory_.past_return |= users.cannot_start_over();
+            report_committed_rows();
+            throw;
+        }
+        finish(work);
+    }
+
+private:
+    void take_locks() {
+        end_sessions(run_.sessions, target_, std::exchange(memory_.sessions, {}));
+        auto tables = collect(survey_.facts().tables, &TableFacts::target_name);
+        // In one order, so that of two loads with the same tables one gets them all.
+        std::ranges::sort(tables);
+        tables.push_back(ledger_of(survey_.facts()));
+        lock_tables(run_.sessions, target_, tables);
+        memory_.locked = std::move(tables);
+    }
+
+    bool is_done_already() {
+        if (finish_intent(run_, survey_, Ledger(target_.dialect(), ledger_of(survey_.facts())))) {
+            memory_.pending.reset();
+            return true;
+        }
+        if (!memory_.pending) return false;
+        const PendingCommit& pending = *memory_.pending;
+        auto landed = pending.token.empty() ? std::nullopt : target_.committed(pending.token);
+        for (const TableFacts& table :
+             landed ? std::span<const TableFacts>() : survey_.facts().tables) {
+            if (table.target_name == pending.created) landed = table.target.has_value();
+            if (table.target_name == pending.filled && !pending.created) landed = table.has_rows;
+        }
+        if (!landed && !pending.repeatable)
+            fail("the connection was lost while the load was being committed");
+        if (landed == true) {
+            run_.report = pending.report;
+            drop_helpers(target_, memory_.footprint.tables);
+        }
+        memory_.pending.reset();
+        return landed == true;
+    }
+
+    void plan() {
+        const auto& facts = survey_.facts();
+        const bool fills_work_tables =
+            job_.mode == Mode::replace ||
+            std::ranges::any_of(facts.tables,
+                                [](const TableFacts& table) { return !table.target; });
+        survey_.describe_sources(run_.budget,
+                                 !job_.dry_run && (fills_work_tables || !job_.split_by.empty()));
+        plan_ = make_plan(job_, facts);
+        summarise();
+        if (!job_.dry_run) {
+            run_.observer.planned(run_.report);
+            survey_.profile(plan_, run_.budget, run_.observer);
+            if (std::ranges::any_of(
+                    plan_.tables, [](const TablePlan& table) { return !table.undecided.empty(); }))
+                plan_ = make_plan(job_, facts);
+            summarise();
+        }
+        for (const TablePlan& table : plan_.tables)
+            run_.tables.emplace_back(table, run_.tables.size());
+        open_cursors(run_, survey_);
+    }
+
+    void summarise() {
+        Report& report = run_.report;
+        report.tables = collect(plan_.tables, [&](const TablePlan& table) {
+            return summary(table, target_.dialect(), job_.dry_run);
+        });
+        report.notes = survey_.notes();
+        extend(report.notes, plan_.notes);
+        report.left_behind = plan_.left_behind;
+        if (std::ranges::any_of(report.tables, &TableReport::created))
+            extend(report.left_behind, survey_.uncopied());
+    }
+
+    void report_rows() {
+        for (const TableRun& table : run_.tables) {
+            TableReport& report = run_.report.tables[table.number];
+            report.rows = table.rows;
+            report.rows.reused = std::min(table.rows.reused, table.kept_rows());
+            report.rows.written = table.kept_rows() - report.rows.reused;
+            report.chunks = table.split.chunks();
+            if (!table.cursor) continue;
+            report.cursor = table.cursor->next_state().position_text();
+            run_.note(table.cursor->note());
+        }
+    }
+
+    void report_committed_rows() {
+        for (const TableRun& table : run_.tables)
+            run_.report.tables[table.number].rows = {.read = table.committed,
+                                                     .written = table.committed};
+    }
+
+    PendingCommit pending_commit() {
+        PendingCommit pending{
+            .report = run_.report, .token = target_.transaction_token(), .repeatable = true};
+        for (const TableRun& table : run_.tables) {
+            const TablePlan& plan = table.plan;
+            if (!plan.exists) pending.created = plan.target.name;
+            if (plan.exists && plan.has_rows == false && table.kept_rows() > 0 &&
+                job_.commit == CommitScope::load)
+                pending.filled = plan.target.name;
+            pending.repeatable &= table.cursor || plan.mode == Mode::replace ||
+                                  plan.rule != DuplicateRule::error || table.kept_rows() == 0;
+        }
+        return pending;
+    }
+
+    void publish(const WorkTables& work) {
+        const bool as_one = target_.dialect().can.transactional_ddl;
+        const Statements publication = work.publication();
+        forget_stale_cursors(run_, survey_);
+        for (const TableRun& table : run_.tables) {
+            if (as_one || table.plan.exists) store_cursor(run_, survey_, table);
+        }
+        report_rows();
+        fail_point("before-publish");
+        if (as_one) {
+            in_context("publishing the tables",
+                       [&] { execute_all(run_, target_, publication, true); });
+            execute_all(run_, target_, work.removal(), true);
+        } else if (!publication.empty()) {
+            record_intent(run_, target_, work.ledger(), publication, work.removal());
+        }
+        run_.rejects.flush();
+        commit();
+        if (as_one || publication.empty()) return;
+        in_context("publishing the tables", [&] {
+            execute_all(run_, target_, {publication.begin(), publication.end() - 1}, false);
+        });
+        fail_point("before-rename");
+        run_.sessions.shielded([&] { target_.execute(publication.back().sql); });
+        fail_point("renamed");
+        // Without its cursor, the next run would only read everything again.
+        for (const TableRun& table : run_.tables) {
+            if (!table.plan.exists) store_cursor(run_, survey_, table);
+        }
+    }
+
+    void commit() {
+        PendingCommit pending = pending_commit();
+        const bool changes_user_tables = target_.dialect().can.transactional_ddl ||
+                                         std::ranges::any_of(plan_.tables, &TablePlan::exists);
+        fail_point("before-commit");
+        run_.sessions.shielded([&] {
+            if (changes_user_tables) memory_.pending = std::move(pending);
+            try {
+                target_.execute("COMMIT");
+                fail_point("committed");
+            } catch (const Error& error) {
+                if (error.kind() != ErrorKind::transient) memory_.pending.reset();
+                throw Error(error.kind(), std::string("committing: ") + error.what());
+            }
+        });
+        memory_.pending.reset();
+        if (!changes_user_tables) return;
+        memory_.footprint.undo.clear();
+        memory_.footprint.awaits_publication = true;
+    }
+
+    /// The rows are in, so nothing from here on fails the run.
+    void finish(WorkTables& work) {
+        memory_.footprint.tables.clear();
+        try {
+            if (!target_.dialect().can.transactional_ddl)
+                execute_all(run_, target_, work.removal(), false);
+            work.analyze();
+        } catch (const Error& error) {
+            run_.note(std::format("the rows are loaded, but tidying up and analyzing stopped: {}",
+                                  error.what()));
+        }
+        for (const TableRun& table : run_.tables) run_.observer.entered(table.number, Stage::done);
+    }
+
+    Run& run_;
+    const Job& job_;
+    Memory& memory_;
+    Survey survey_;
+    Connection& target_;
+    Plan plan_;
+};
+
+}  // namespace
+
+void attempt(Run& run, Memory& memory) {
+    Attempt(run, memory).go();
+}
+
+void end_sessions(Sessions& sessions, Connection& target, const Strings& earlier) {
+    for (const std::string& session : earlier) {
+        while (target.end_session(session)) sessions.sleep(10ms);
+    }
+}
+
+void lock_tables(Sessions& sessions, Connection& target, std::span<const TableName> tables) {
+    // A server takes a moment to notice that a killed run is gone.
+    const auto deadline = std::chrono::steady_clock::now() + 700ms;
+    for (const TableName& table : tables) {
+        while (!target.try_lock(table)) {
+            if (std::chrono::steady_clock::now() > deadline)
+                fail(ErrorKind::busy, "table {}: another load is writing to it; nothing was done",
+                     shown(table));
+            sessions.sleep(25ms);
+        }
+    }
+}
+
+}  // namespace rowhaul

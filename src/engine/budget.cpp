@@ -1,0 +1,35 @@
+#include "engine/budget.hpp"
+
+#include <sched.h>
+
+#include "core/units.hpp"
+
+namespace rowhaul {
+namespace {
+
+std::size_t usual_jobs() {
+    cpu_set_t allowed{};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    return std::clamp(CPU_COUNT(&allowed), 2, 8);
+}
+
+}  // namespace
+
+Budget::Budget(const Job& job)
+    : jobs(job.jobs > 0 ? job.jobs : usual_jobs()), fixed_chunk_rows_(job.chunk_rows) {
+    const std::size_t memory = job.memory > 0 ? job.memory : 64 * mebibyte;
+    segment_bytes = std::clamp(memory / (4 * jobs), 16 * kibibyte, 8 * mebibyte);
+    batch = {job.read_batch_rows, std::min(segment_bytes / 2, mebibyte)};
+}
+
+std::uint64_t Budget::chunk_rows(const Table& table) const {
+    if (fixed_chunk_rows_ > 0) return fixed_chunk_rows_;
+    const std::uint64_t rows = table.estimated_rows.value_or(0);
+    const std::uint64_t row_bytes = table.estimated_bytes / std::max(rows, 1UL) + 1;
+    // Small enough to be seconds of work, and few enough to list.
+    const std::uint64_t usual =
+        std::min(std::clamp(rows / 20, 25'000UL, 1'000'000UL), 128 * mebibyte / row_bytes + 1);
+    return std::max(usual, rows / 20'000);
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/schema.hpp"
+#include "rowhaul/job.hpp"
+#include "values/batch.hpp"
+
+namespace rowhaul {
+
+/// How a run shares out the machine.
+struct Budget {
+    explicit Budget(const Job& job);
+
+    /// About how many rows make a chunk of this table.
+    std::uint64_t chunk_rows(const Table& table) const;
+    bool is_large(const Table& table) const {
+        return table.estimated_rows > chunk_rows(table) * 3 / 2;
+    }
+
+    std::size_t jobs;
+    /// Each reader and each writer holds one segment, and as many again wait between them.
+    std::size_t segment_bytes;
+    BatchLimits batch;
+
+private:
+    std::uint64_t fixed_chunk_rows_;
+};
+
+}  // namespace rowhaul

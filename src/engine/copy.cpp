@@ -1,0 +1,150 @@
+#include "rowhaul/copy.hpp"
+
+#include <filesystem>
+#include <ranges>
+
+#include "core/fail.hpp"
+#include "core/units.hpp"
+#include "core/url.hpp"
+#include "engine/attempt.hpp"
+#include "engine/outcome.hpp"
+#include "plan/job_rules.hpp"
+
+namespace rowhaul {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+class Copy {
+public:
+    Copy(const Job& job, Observer& observer, const std::stop_token& cancel, Report& report)
+        : databases_(open_databases(job)),
+          job_(checked_job(job, databases_.source->syntax(), databases_.target->syntax())),
+          observer_(observer),
+          cancellation_(cancel, job.timeout),
+          report_(report),
+          rejects_(job) {
+        std::error_code ignored;
+        for (const auto& database : {databases_.source, databases_.target}) {
+            if (job.rejects.empty() ||
+                std::filesystem::weakly_canonical(std::filesystem::absolute(job.rejects),
+                                                  ignored) != database->name())
+                continue;
+            fail(ErrorKind::usage,
+                 "--rejects names one of the databases; give it a file of its own");
+        }
+    }
+
+    void go() {
+        try {
+            try_until_done();
+        } catch (const Error& error) {
+            throw Error(error.kind(), error.what() + tidy_up(error));
+        }
+        if (std::ranges::none_of(report_.tables,
+                                 [](const TableReport& table) { return table.rows.rejected > 0; }))
+            return;
+        report_.status = Status::rejects;
+        report_.notes.push_back(std::format("the rejected rows are in {}", rejects_.path()));
+    }
+
+private:
+    void try_until_done() {
+        Backoff backoff;
+        for (int retries = 0;; ++retries) {
+            const std::uint64_t progress = memory_.footprint.progress;
+            const auto failure = try_once();
+            report_.retries = retries;
+            if (!failure) return;
+            const bool passing = failure->kind() == ErrorKind::transient && memory_.connected &&
+                                 !memory_.past_return;
+            const auto wait =
+                passing ? backoff.next(memory_.footprint.progress > progress) : std::nullopt;
+            if (!wait) throw Error(*failure);
+            observer_.retrying(failure->what());
+            cancellation_.sleep(*wait);
+        }
+    }
+
+    std::optional<Error> try_once() {
+        Sessions sessions(databases_, cancellation_);
+        Run run{job_, Budget(job_), observer_, sessions, rejects_, report_};
+        try {
+            attempt(run, memory_);
+            return std::nullopt;
+        } catch (...) {
+            sessions.stop(current_error());
+        }
+        extend(memory_.sessions, sessions.target_sessions());
+        try {
+            sessions.check();
+        } catch (const Error& first) {
+            return first;
+        }
+        std::unreachable();
+    }
+
+    /// Removes the run's own tables unless they are worth resuming. Returns what the user must
+    /// know.
+    std::string tidy_up(const Error& error) {
+        const Footprint& footprint = memory_.footprint;
+        if (memory_.pending)
+            return "; whether the commit went through is unknown, so look at the target before you "
+                   "run this again";
+        if (footprint.awaits_publication)
+            return "; the existing tables are loaded, and the same command publishes the new ones";
+        const bool interrupted = error.kind() == ErrorKind::transient ||
+                                 error.kind() == ErrorKind::cancelled ||
+                                 error.kind() == ErrorKind::timeout;
+        const bool keeps = footprint.has_parts && (interrupted || Clock::now() - started_ > 1min);
+        std::string remark =
+            keeps ? "; the same command resumes it, and `rowhaul leftovers` removes its work tables"
+                  : "";
+        if (memory_.past_return) remark += "; the rows that were committed before stay";
+        if (memory_.locked.empty()) return remark;
+        try {
+            const Cancellation limit({}, interrupted ? 1s : 5min);
+            Sessions sessions(databases_, limit);
+            const auto target = sessions.open(Side::target);
+            end_sessions(sessions, *target, memory_.sessions);
+            if (keeps || (footprint.tables.empty() && footprint.undo.empty())) return remark;
+            lock_tables(sessions, *target, memory_.locked);
+            drop_helpers(*target, footprint.tables);
+            for (const std::string& sql : footprint.undo | std::views::reverse)
+                target->execute(sql);
+        } catch (const Error&) {
+            if (!keeps && footprint.has_parts)
+                remark += "; `rowhaul leftovers` removes its work tables";
+        }
+        return remark;
+    }
+
+    Databases databases_;
+    Job job_;
+    Observer& observer_;
+    Cancellation cancellation_;
+    Report& report_;
+    Rejects rejects_;
+    Memory memory_;
+    Clock::time_point started_ = Clock::now();
+};
+
+}  // namespace
+
+Report copy(const Job& job, Observer& observer, const std::stop_token& cancel) {
+    const auto started = Clock::now();
+    Report report;
+    try {
+        Copy(job, observer, cancel, report).go();
+    } catch (...) {
+        const Error error = current_error();
+        report.status = status_of(error);
+        report.error = one_line(without_passwords(error.what()));
+    }
+    report.dry_run = job.dry_run;
+    report.seconds = std::chrono::duration<double>(Clock::now() - started).count();
+    return report;
+}
+
+}  // namespace rowhaul

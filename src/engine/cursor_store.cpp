@@ -1,0 +1,78 @@
+#include "engine/cursor_store.hpp"
+
+#include <chrono>
+#include <format>
+
+#include "engine/state_table.hpp"
+#include "plan/helper_names.hpp"
+
+namespace rowhaul {
+namespace {
+
+bool has_state(const Survey& survey, const TablePlan& table) {
+    return survey.exists({table.work.schema, state_table_name});
+}
+
+std::string id_of(const Run& run, const TablePlan& table) {
+    return cursor_id(run.job, run.sessions.database(Side::source).name(), table.source_table.name,
+                     table.target.name);
+}
+
+}  // namespace
+
+void open_cursors(Run& run, const Survey& survey) {
+    for (TableRun& table : run.tables) {
+        const TablePlan& plan = table.plan;
+        if (!plan.cursor) continue;
+        table.doing("", [&] {
+            std::optional<CursorState> earlier;
+            if (plan.has_rows != false && has_state(survey, plan)) {
+                for (const auto& stored :
+                     StateTable(*survey.target(), plan.work.schema).cursors(id_of(run, plan))) {
+                    earlier = CursorState::from_text(stored.state);
+                }
+            }
+            table.cursor.emplace(run.job, plan, earlier, survey.activity());
+            table.source = table.source.where(table.cursor->condition(survey.facts().source));
+        });
+    }
+}
+
+void create_state_tables(Run& run, const Survey& survey) {
+    for (const TableRun& table : run.tables) {
+        if (table.cursor && !has_state(survey, table.plan))
+            StateTable(*survey.target(), table.plan.work.schema).create();
+    }
+}
+
+void forget_stale_cursors(Run& run, const Survey& survey) {
+    for (const TableRun& table : run.tables) {
+        const TablePlan& plan = table.plan;
+        if ((plan.has_rows != false && plan.mode != Mode::replace) || !has_state(survey, plan))
+            continue;
+        StateTable state(*survey.target(), plan.work.schema);
+        const auto failure = try_step(*survey.target(), [&] {
+            for (const StoredCursor& cursor : state.cursors()) {
+                if (cursor.table == plan.target.name) state.remove(cursor.id);
+            }
+        });
+        if (failure && failure->kind() != ErrorKind::permission) throw Error(*failure);
+    }
+}
+
+void store_cursor(Run& run, const Survey& survey, const TableRun& table) {
+    if (!table.cursor) return;
+    const TablePlan& plan = table.plan;
+    std::string source = run.sessions.database(Side::source).name() + " " +
+                         (run.job.query.empty() ? shown(plan.source_table.name) : "(a query)");
+    if (!run.job.where.empty()) source += " (filtered)";
+    const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+    table.doing("storing its cursor", [&] {
+        StateTable(*survey.target(), plan.work.schema)
+            .store({id_of(run, plan), plan.target.name, source,
+                    plan.source.table.columns[*plan.cursor].name,
+                    table.cursor->next_state().to_text(), std::format("{:%F %T} UTC", now)});
+    });
+}
+
+}  // namespace rowhaul

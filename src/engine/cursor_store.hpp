@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/run.hpp"
+#include "engine/survey.hpp"
+
+namespace rowhaul {
+
+/// Narrows each table's rows by its stored cursor.
+void open_cursors(Run& run, const Survey& survey);
+/// Before the transaction: makes the table that holds them.
+void create_state_tables(Run& run, const Survey& survey);
+/// Within it: removes the cursors of tables whose earlier rows are gone.
+void forget_stale_cursors(Run& run, const Survey& survey);
+void store_cursor(Run& run, const Survey& survey, const TableRun& table);
+
+}  // namespace rowhaul

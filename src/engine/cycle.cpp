@@ -1,0 +1,110 @@
+#include "engine/cycle.hpp"
+
+#include "core/fail.hpp"
+
+namespace rowhaul {
+namespace {
+
+using Tables = std::span<StagedRows* const>;
+
+bool writes_all(const TablePlan& table, const Strings& columns) {
+    return std::ranges::all_of(columns, [&](const std::string& name) {
+        return table.place_of(name) < table.written.size();
+    });
+}
+
+/// Rejects the rows whose parent is neither in the target nor on its way there.
+std::uint64_t refuse_orphans(Connection& target, Tables tables, StagedRows& child,
+                             const ForeignKey& key) {
+    const Dialect& dialect = target.dialect();
+    std::string from = child.name() + " _c";
+    std::string condition = dialect.is_orphan(key, key.parent);
+    const auto parent = std::ranges::find(
+        tables, key.parent, [](const StagedRows* rows) { return rows->table().plan.target.name; });
+    const bool incoming =
+        parent != tables.end() && writes_all((*parent)->table().plan, key.parent_columns);
+    // A copy of the keys: MySQL cannot name a temporary table twice in a statement.
+    const TableName keys{"", std::string(helper_prefix) + "keys"};
+    if (incoming) {
+        const Table& table = (*parent)->table().plan.target;
+        const std::string columns = dialect.list(key.parent_columns);
+        target.execute(dialect.create_staging(
+            keys,
+            collect(key.parent_columns, [&](const std::string& name) { return *table.find(name); }),
+            true));
+        target.execute(std::format("INSERT INTO {} SELECT {}, {} FROM {}", dialect.qualified(keys),
+                                   columns, position_column, (*parent)->name()));
+        from += std::format(" LEFT JOIN (SELECT DISTINCT {} FROM {}) _k ON {}", columns,
+                            dialect.qualified(keys),
+                            dialect.matching("_k", key.parent_columns, "_c", key.columns));
+        condition += " AND " + dialect.is_null("_k." + dialect.quote(key.parent_columns[0]));
+    }
+    const std::uint64_t refused = child.refuse(
+        std::format("SELECT _c.{} FROM {} WHERE {}", position_column, from, condition),
+        {ErrorKind::orphan,
+         std::format("it refers to a row that table {} does not have", shown(key.parent)),
+         key.columns[0]});
+    if (incoming) target.execute(dialect.drop_temporary(keys));
+    return refused;
+}
+
+bool refuse_all_orphans(Connection& target, Tables tables) {
+    std::uint64_t total = 0;
+    // A rejected row may be another's parent.
+    for (std::uint64_t refused = 1; refused > 0; total += refused) {
+        refused = 0;
+        for (StagedRows* child : tables) {
+            const TablePlan& plan = child->table().plan;
+            for (const ForeignKey& key : plan.target.foreign_keys) {
+                if (writes_all(plan, key.columns))
+                    refused += refuse_orphans(target, tables, *child, key);
+            }
+        }
+    }
+    return total > 0;
+}
+
+std::vector<std::uint64_t> insert_all(Connection& target, Tables tables) {
+    if (tables.size() == 1 || target.dialect().can.cycles == CycleLoading::unchecked) {
+        return collect(
+            tables, [&](const StagedRows* rows) { return target.execute(rows->insert_sql("")); });
+    }
+    Strings inserts;
+    Strings counts;
+    for (const StagedRows* rows : tables) {
+        counts.push_back(std::format("(SELECT count(*) FROM _i{})", inserts.size()));
+        inserts.push_back(
+            std::format("_i{} AS ({} RETURNING 1)", inserts.size(), rows->insert_sql("")));
+    }
+    const Row row =
+        target.query(std::format("WITH {} SELECT {}", join(inserts, ", "), join(counts, ", ")))
+            .at(0);
+    return collect(row.cells, [](const auto& cell) {
+        return static_cast<std::uint64_t>(to_integer(*cell).value());
+    });
+}
+
+}  // namespace
+
+void apply_cycle(Connection& target, Tables tables) {
+    const Dialect& dialect = target.dialect();
+    const bool unchecked = dialect.can.cycles == CycleLoading::unchecked;
+    std::vector<std::uint64_t> inserted;
+    if (unchecked) target.execute(dialect.check_foreign_keys(false));
+    while (true) {
+        if (unchecked) refuse_all_orphans(target, tables);
+        const auto failure = try_step(target, [&] { inserted = insert_all(target, tables); });
+        if (!failure) break;
+        const bool mended =
+            failure->kind() == ErrorKind::orphan
+                ? refuse_all_orphans(target, tables)
+                : failure->blames_a_row() &&
+                      std::ranges::any_of(tables, &StagedRows::refuse_first_offender);
+        if (!mended) throw Error(*failure);
+    }
+    if (unchecked) target.execute(dialect.check_foreign_keys(true));
+    // Last, since a changed row may refer to a new one.
+    for (std::size_t i = 0; i < tables.size(); ++i) tables[i]->apply_updates(inserted[i]);
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+
+#include "connector/connection.hpp"
+#include "values/digest.hpp"
+
+namespace rowhaul {
+
+/// A segment that is in a work table.
+struct Part {
+    std::size_t chunk;
+    std::uint64_t first;
+    /// Of the source's rows.
+    Digest digest;
+    /// Fewer than were read if some were rejected.
+    std::uint64_t stored;
+    bool ends_chunk;
+    /// For Locator::row_id, the number that its first row got.
+    std::int64_t first_id;
+};
+
+/// A table in the target that lists what a run's work tables hold. It changes in the same
+/// transactions as they do. Besides parts it has notes: JSON texts, under a table's id or "run".
+class Ledger {
+public:
+    Ledger(const Dialect& dialect, TableName name) : dialect_(dialect), name_(std::move(name)) {}
+
+    const TableName& name() const { return name_; }
+    void create(Connection& target) const;
+    void drop(Connection& target) const;
+    /// Returns once transactions that a dead run left open have ended.
+    void await_writers(Connection& target) const;
+
+    std::map<std::string, std::string> notes(Connection& target) const;
+    void set_note(Connection& target, const std::string& subject, const std::string& text) const;
+    std::vector<Part> parts(Connection& target, const std::string& table) const;
+    std::uint64_t stored_rows(Connection& target) const;
+    void add(Connection& target, const std::string& table, const Part& part) const;
+    void remove(Connection& target, const std::string& table, std::span<const Part> parts) const;
+    /// Removes the subject's note and parts.
+    void forget(Connection& target, const std::string& subject) const;
+
+private:
+    std::string table() const { return dialect_.qualified(name_); }
+
+    const Dialect& dialect_;
+    TableName name_;
+};
+
+constexpr int ledger_format = 1;
+
+}  // namespace rowhaul

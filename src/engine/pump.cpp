@@ -1,0 +1,95 @@
+#include "engine/pump.hpp"
+
+#include <atomic>
+
+#include "core/fail.hpp"
+
+namespace rowhaul {
+namespace {
+
+/// Bounded in bytes. An empty queue takes a segment of any size.
+class SegmentQueue {
+public:
+    SegmentQueue(Sessions& sessions, std::size_t capacity, std::size_t producers)
+        : sessions_(sessions), capacity_(capacity), producers_(producers) {}
+
+    void push(Segment segment) {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, sessions_.token(),
+                      [&] { return waiting_.empty() || bytes_ + segment.bytes <= capacity_; });
+        sessions_.check();
+        bytes_ += segment.bytes;
+        waiting_.push_back(std::move(segment));
+        changed_.notify_all();
+    }
+
+    /// Nothing once all producers have left.
+    std::optional<Segment> pop() {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, sessions_.token(),
+                      [&] { return !waiting_.empty() || producers_ == 0; });
+        sessions_.check();
+        if (waiting_.empty()) return std::nullopt;
+        Segment segment = std::move(waiting_.front());
+        waiting_.pop_front();
+        bytes_ -= segment.bytes;
+        changed_.notify_all();
+        return segment;
+    }
+
+    void leave() {
+        const std::scoped_lock lock(mutex_);
+        --producers_;
+        changed_.notify_all();
+    }
+
+private:
+    Sessions& sessions_;
+    std::size_t capacity_;
+    std::size_t producers_;
+    std::mutex mutex_;
+    std::condition_variable_any changed_;
+    std::deque<Segment> waiting_;
+    std::size_t bytes_ = 0;
+};
+
+void read_chunk(Run& run, const ChunkTask& task, Connection& source, std::uint64_t segment_rows,
+                SegmentQueue& queue) {
+    run.observer.entered(task.table->number, Stage::loading);
+    SegmentReader reader(run, *task.table, task.chunk, source);
+    for (const Part& part : task.kept) {
+        while (!reader.ended() && reader.position() < part.first)
+            queue.push(reader.next(part.first - reader.position()));
+        const Segment kept = reader.pass_over(part.digest.rows);
+        if (kept.digest != part.digest)
+            fail(ErrorKind::transient, "the rows came in another order than a moment before");
+        count_segment(run, kept, true);
+    }
+    while (!reader.ended()) queue.push(reader.next(segment_rows));
+}
+
+}  // namespace
+
+void pump_rows(Run& run, std::span<const ChunkTask> tasks, const Pump& pump) {
+    const std::size_t readers = std::min(pump.readers.size(), tasks.size());
+    SegmentQueue queue(run.sessions, pump.writers * run.budget.segment_bytes, readers);
+    std::atomic<std::size_t> next = 0;
+    run.sessions.in_parallel(readers + pump.writers, [&](std::size_t thread) {
+        if (thread >= readers) {
+            while (const auto segment = queue.pop()) {
+                segment->table->doing("writing the target",
+                                      [&] { pump.write(thread - readers, *segment); });
+                count_segment(run, *segment, false);
+            }
+            return;
+        }
+        for (std::size_t task = next++; task < tasks.size(); task = next++) {
+            tasks[task].table->doing("reading the source", [&] {
+                read_chunk(run, tasks[task], *pump.readers[thread], pump.segment_rows, queue);
+            });
+        }
+        queue.leave();
+    });
+}
+
+}  // namespace rowhaul

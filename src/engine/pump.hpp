@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/ledger.hpp"
+#include "engine/segment.hpp"
+
+namespace rowhaul {
+
+struct ChunkTask {
+    TableRun* table;
+    std::size_t chunk;
+    /// Parts of it that are in the work table already, in order.
+    std::vector<Part> kept;
+};
+
+struct Pump {
+    Connections readers;
+    std::size_t writers = 1;
+    std::uint64_t segment_rows = std::numeric_limits<std::uint64_t>::max();
+    std::function<void(std::size_t writer, const Segment& segment)> write;
+};
+
+/// Reads the chunks in parallel, and hands each segment to whichever writer is free.
+void pump_rows(Run& run, std::span<const ChunkTask> tasks, const Pump& pump);
+
+}  // namespace rowhaul

@@ -1,0 +1,118 @@
+#include "engine/rejects.hpp"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <filesystem>
+
+#include "core/fail.hpp"
+#include "core/units.hpp"
+#include "engine/json_text.hpp"
+#include "values/text_form.hpp"
+
+namespace rowhaul {
+namespace {
+
+std::string way_out(const TablePlan& table, const Error& reason) {
+    if (reason.kind() == ErrorKind::duplicate) {
+        return table.rule == DuplicateRule::error
+                   ? "choose which row wins with --on-duplicate skip or overwrite"
+                   : "fix the row";
+    }
+    if (reason.kind() == ErrorKind::orphan) return "load the row that it refers to first";
+    if (reason.column().empty()) return "fix the row";
+    if (table.exists) return "fix the value or change the column";
+    return std::format("fix the value, choose another type with --cast {}.{}=TYPE",
+                       table.target.name.name, reason.column());
+}
+
+[[noreturn]] void fail_to_write(const std::string& path) {
+    fail("cannot write the rejects file {}: {}", path, std::generic_category().message(errno));
+}
+
+}  // namespace
+
+Reject make_reject(const TablePlan& table, std::span<const Column> columns, const Batch& batch,
+                   std::size_t row, std::uint64_t position, const Error& reason) {
+    const auto& read = table.source.table.columns;
+    Strings values;
+    Strings key;
+    std::string column = reason.column();
+    for (std::size_t i = 0; i < read.size(); ++i) {
+        values.push_back(json_string(read[i].name) + ":" +
+                         json_value(columns[i].type, batch[i], row));
+        const bool in_key = table.key.empty()
+                                ? std::ranges::contains(table.source_table.key(), read[i].name)
+                                : std::ranges::contains(table.key, table.written[i].name);
+        if (in_key)
+            key.push_back(read[i].name + "=" + display_form(columns[i].type, batch[i], row));
+    }
+    const std::uint64_t chunk = position / position_of(1, 0);
+    std::string place = std::to_string(position - position_of(chunk, 0) + 1);
+    if (chunk > 0) place += std::format(" of chunk {}", chunk + 1);
+    const bool identifies = !key.empty() && std::ranges::none_of(key, [](const std::string& part) {
+        return part.ends_with("=NULL");
+    });
+    return {identifies ? join(key, ", ") : place, "{" + join(values, ",") + "}", reason};
+}
+
+Rejects::Rejects(const Job& job)
+    : limit_(job.max_rejects), path_(job.rejects), keeps_earlier_(!job.cursor.empty()) {
+    if (!path_.empty() || limit_ == 0) return;
+    const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+    path_ = std::format("rejects-{:%Y%m%d-%H%M%S}-{}.jsonl", now, getpid());
+}
+
+Rejects::~Rejects() {
+    if (created_ && count_ == 0) std::remove(path_.c_str());
+}
+
+void Rejects::begin() {
+    count_ = 0;
+    if (path_.empty()) return;
+    if (!file_) {
+        std::error_code ignored;
+        created_ = !std::filesystem::exists(path_, ignored);
+        file_.reset(std::fopen(path_.c_str(), "ae"));
+        if (!file_) fail_to_write(path_);
+        start_ = keeps_earlier_ ? std::ftell(file_.get()) : 0;
+    }
+    flush();
+    // A pipe or a terminal cannot be cut, and need not be.
+    if (ftruncate(fileno(file_.get()), start_) != 0 && errno != EINVAL) fail_to_write(path_);
+}
+
+void Rejects::add(const TablePlan& table, const Reject& reject) {
+    const Error& reason = reject.reason;
+    const std::string name = shown(table.target.name);
+    const std::string text = replace_all(replace_all(reason.what(), table.staging_table.name, name),
+                                         table.work.name, name);
+    const std::scoped_lock lock(mutex_);
+    if (file_) {
+        const std::string line = std::format(
+            R"({{"table":{},"row":{},"column":{},"reason":{}}})"
+            "\n",
+            json_string(name), reject.values,
+            reason.column().empty() ? "null" : json_string(reason.column()), json_string(text));
+        if (std::fwrite(line.data(), 1, line.size(), file_.get()) != line.size())
+            fail_to_write(path_);
+    }
+    if (++count_ <= limit_) return;
+    const std::string cause = std::format(
+        "table {}, {}row {}: {}", name,
+        reason.column().empty() ? "" : "column " + reason.column() + ", ", reject.row_name, text);
+    // Not a row's fault any more: nothing should try to load around it.
+    if (limit_ == 0)
+        fail("{}; {}, or set such rows aside with --max-rejects", cause, way_out(table, reason));
+    fail("{}; that is more refused rows than --max-rejects {} allows; they are listed in {}", cause,
+         format_count(limit_), path_);
+}
+
+void Rejects::flush() {
+    const std::scoped_lock lock(mutex_);
+    if (file_ && (std::fflush(file_.get()) != 0 ||
+                  (count_ > 0 && fsync(fileno(file_.get())) != 0 && errno != EINVAL)))
+        fail_to_write(path_);
+}
+
+}  // namespace rowhaul

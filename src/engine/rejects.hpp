@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdio>
+#include <mutex>
+
+#include "core/handle.hpp"
+#include "plan/plan.hpp"
+#include "rowhaul/error.hpp"
+
+namespace rowhaul {
+
+/// A row that cannot be loaded.
+struct Reject {
+    /// "id=5", or its position.
+    std::string row_name;
+    /// A JSON object.
+    std::string values;
+    Error reason;
+};
+
+/// `columns` are the table's, in the form in which `batch` holds them. `position` counts within a
+/// chunk.
+Reject make_reject(const TablePlan& table, std::span<const Column> columns, const Batch& batch,
+                   std::size_t row, std::uint64_t position, const Error& reason);
+
+/// A row's place in a table's load: chunks in order, and rows in the order read.
+constexpr std::uint64_t position_of(std::size_t chunk, std::uint64_t row) {
+    return (std::uint64_t{chunk} << 40) + row;
+}
+
+/// Takes refused rows up to `--max-rejects`, and fails at the next.
+class Rejects {
+public:
+    explicit Rejects(const Job& job);
+    Rejects(const Rejects&) = delete;
+    ~Rejects();
+
+    /// Opens the file, without what an earlier attempt of this run wrote.
+    void begin();
+    void add(const TablePlan& table, const Reject& reject);
+    /// Returns once the file is on disk.
+    void flush();
+    std::uint64_t count() const { return count_; }
+    const std::string& path() const { return path_; }
+
+private:
+    std::uint64_t limit_;
+    std::string path_;
+    /// An incremental load does not read a row again, so earlier runs' entries must stay.
+    bool keeps_earlier_;
+    bool created_ = false;
+    long start_ = 0;
+    Handle<std::FILE, std::fclose> file_;
+    std::mutex mutex_;
+    std::uint64_t count_ = 0;
+};
+
+}  // namespace rowhaul

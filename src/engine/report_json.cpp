@@ -1,0 +1,88 @@
+#include "engine/report_json.hpp"
+
+#include <cmath>
+#include <utility>
+
+namespace rowhaul {
+namespace {
+
+constexpr std::array<std::pair<const char*, std::uint64_t RowCounts::*>, 8> counts{{
+    {"read", &RowCounts::read},
+    {"written", &RowCounts::written},
+    {"skipped", &RowCounts::skipped},
+    {"rejected", &RowCounts::rejected},
+    {"reused", &RowCounts::reused},
+    {"unchanged", &RowCounts::unchanged},
+    {"deleted", &RowCounts::deleted},
+    {"zero_dates_to_null", &RowCounts::zero_dates_to_null},
+}};
+
+}  // namespace
+
+std::string_view to_string(Status status) {
+    constexpr std::array names{"ok",        "failed", "usage",     "rejects",
+                               "different", "busy",   "cancelled", "timeout"};
+    return names.at(std::to_underlying(status));
+}
+
+int exit_code(Status status) {
+    constexpr std::array codes{0, 1, 2, 3, 3, 4, 5, 5};
+    return codes.at(std::to_underlying(status));
+}
+
+Json table_as_json(const TableReport& table, bool dry_run) {
+    Json json{{"table", table.table},
+              {"schema", table.schema},
+              {"source", table.source},
+              {"mode", table.mode},
+              {"created", table.created},
+              {"write", table.write},
+              {"write_reason", table.write_reason}};
+    for (const auto& [name, count] : counts) json[name] = table.rows.*count;
+    json["chunks"] = table.chunks;
+    if (table.cursor) json["cursor"] = *table.cursor;
+    if (!dry_run) return json;
+    json["estimated_rows"] = table.estimated_rows ? Json(*table.estimated_rows) : Json();
+    json["ddl"] = table.ddl;
+    json["columns"] = Json::array();
+    for (const ColumnReport& column : table.columns) {
+        json["columns"].push_back({{"name", column.name},
+                                   {"source_type", column.source_type},
+                                   {"type", column.type},
+                                   {"undecided", column.undecided}});
+    }
+    return json;
+}
+
+TableReport table_from_json(const Json& json) {
+    TableReport table{.table = json.at("table"),
+                      .schema = json.at("schema"),
+                      .source = json.at("source"),
+                      .mode = json.at("mode"),
+                      .created = json.at("created"),
+                      .write = json.at("write"),
+                      .write_reason = json.at("write_reason"),
+                      .chunks = json.at("chunks")};
+    for (const auto& [name, count] : counts) table.rows.*count = json.at(name);
+    return table;
+}
+
+std::string dump(const Json& json) {
+    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string to_json(const Report& report) {
+    Json json{{"status", to_string(report.status)},
+              {"seconds", std::round(report.seconds * 1000) / 1000}};
+    if (!report.error.empty()) json["error"] = report.error;
+    if (report.dry_run) json["dry_run"] = true;
+    json["retries"] = report.retries;
+    json["tables"] = Json::array();
+    for (const TableReport& table : report.tables)
+        json["tables"].push_back(table_as_json(table, report.dry_run));
+    json["notes"] = report.notes;
+    json["left_behind"] = report.left_behind;
+    return dump(json);
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,234 @@
+#include "engine/resume.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "core/fail.hpp"
+#include "engine/fail_point.hpp"
+#include "plan/helper_names.hpp"
+
+namespace rowhaul {
+namespace {
+
+using nlohmann::json;
+
+/// Changes with anything that would make the same source rows give other target rows.
+std::string plan_hash(const Dialect& target, const TableRun& table) {
+    const TablePlan& plan = table.plan;
+    const auto describe = [](const Column& column) {
+        return std::format("{} {} {} {} {}", column.name, column.type.native, column.type.collation,
+                           std::to_underlying(column.type.kind), column.nullable);
+    };
+    Table defined = plan.target;
+    // The next id moves with the source, and is set again at the end.
+    for (Column& column : defined.columns) {
+        if (column.identity) column.identity->next.reset();
+    }
+    Strings parts{join(table.source.table.columns, ",", describe),
+                  join(plan.written, ",", describe), join(table.source.conditions, ","),
+                  std::format("{} {}", plan.source.whole_rows, std::to_underlying(plan.staging))};
+    if (!plan.exists) {
+        extend(parts, collect(target.create({defined, plan.work}), &Statement::sql));
+        extend(parts, collect(target.build({defined, plan.work}), &Statement::sql));
+    }
+    return std::format("{:016x}", hash_of(join(parts, "\n")));
+}
+
+bool is_whole_chunk(std::span<const Part> parts) {
+    std::uint64_t next = 0;
+    for (const Part& part : parts) {
+        if (part.first != next || part.stored != part.digest.rows) return false;
+        next += part.digest.rows;
+    }
+    return parts.back().ends_chunk;
+}
+
+Digest total_of(std::span<const Part> parts) {
+    Digest total;
+    for (const Part& part : parts)
+        total = {total.rows + part.digest.rows, total.hash + part.digest.hash};
+    return total;
+}
+
+}  // namespace
+
+std::string table_note(const Dialect& target, const TableRun& table) {
+    const auto in_hex = [](const Strings& literals) { return collect(literals, to_hex); };
+    return json{{"plan", plan_hash(target, table)},
+                {"columns", table.split.columns},
+                {"bounds", collect(table.split.bounds, in_hex)},
+                {"null_chunk", table.split.null_chunk},
+                {"locator", table.locator}}
+        .dump();
+}
+
+Resumption::Resumption(Run& run, const Survey& survey, const Ledger& ledger)
+    : run_(run), survey_(survey), ledger_(ledger), target_(*survey.target()) {
+    if (!survey.exists(ledger.name())) return;
+    ledger.await_writers(target_);
+    notes_ = ledger.notes(target_);
+    if (!notes_.contains("run")) {
+        notes_.clear();
+    } else if (json::parse(notes_["run"]).value("format", 0) != ledger_format) {
+        fail(
+            "an interrupted run was made by a newer rowhaul; finish it with that, or remove it "
+            "with `rowhaul leftovers`");
+    }
+}
+
+bool Resumption::take_over(TableRun& table) {
+    const TablePlan& plan = table.plan;
+    const Dialect& dialect = target_.dialect();
+    const auto found = notes_.find(table_id(plan.target.name));
+    if (found == notes_.end() || !survey_.exists(plan.first_stop())) return false;
+    const json note = json::parse(found->second);
+    if (note.at("plan") != plan_hash(dialect, table)) return false;
+    const Locator locator = note.at("locator");
+    if (locator == Locator::whole && (!note.at("bounds").empty() || note.at("null_chunk")))
+        return false;
+    const Table work = target_.describe(plan.first_stop());
+    if (locator == Locator::position && work.find(position_column) == nullptr) return false;
+
+    auto parts = ledger_.parts(target_, found->first);
+    std::int64_t stored = 0;
+    std::int64_t last_id = 0;
+    for (const Part& part : parts) {
+        stored += part.stored;
+        if (part.stored > 0)
+            last_id = std::max<std::int64_t>(last_id, part.first_id + part.stored - 1);
+    }
+    // Someone may have emptied it; and a VACUUM may renumber rows.
+    const std::string highest = locator == Locator::row_id
+                                    ? std::format("max({})", dialect.hidden_row_id(plan.target))
+                                    : "0";
+    const Row held = target_
+                         .query(std::format("SELECT count(*), {} FROM {}", highest,
+                                            dialect.qualified(work.name)))
+                         .at(0);
+    if (parts.empty() || held.integer(0) != stored ||
+        (locator == Locator::row_id && held.integer(1) != last_id))
+        return false;
+
+    // Where publishing is no transaction, it may have got as far as these.
+    for (const ForeignKey& key :
+         dialect.can.transactional_ddl ? std::vector<ForeignKey>() : work.foreign_keys) {
+        target_.execute(std::format("ALTER TABLE {} DROP FOREIGN KEY {}",
+                                    dialect.qualified(work.name), dialect.quote(key.name)));
+    }
+    const auto from_note = [](const Strings& bound) {
+        return collect(bound, [](const std::string& hex) { return from_hex(hex).value(); });
+    };
+    table.split = {note.at("columns"),
+                   collect(note.at("bounds").get<std::vector<Strings>>(), from_note),
+                   note.at("null_chunk")};
+    table.locator = locator;
+    parts_[&table] = std::move(parts);
+    return true;
+}
+
+void Resumption::compare(Check& check, Connection& source) {
+    TableRun& table = *check.task.table;
+    std::vector<Part> parts = std::exchange(check.stale, {});
+    constexpr auto all = std::numeric_limits<std::uint64_t>::max();
+    if (table.locator == Locator::range || table.locator == Locator::whole) {
+        // The rows can only be removed together, and their order does not matter.
+        if (is_whole_chunk(parts))
+            check.reused = {SegmentReader(run_, table, check.task.chunk, source).pass_over(all)};
+        if (!check.reused.empty() && check.reused[0].digest == total_of(parts)) return;
+        check.reused.clear();
+        check.stale = std::move(parts);
+        return;
+    }
+    SegmentReader reader(run_, table, check.task.chunk, source);
+    std::uint64_t same_rows = 0;
+    for (const Part& part : parts) {
+        if (reader.position() < part.first) reader.pass_over(part.first - reader.position());
+        Segment read = reader.pass_over(part.digest.rows);
+        const bool same = read.first == part.first && read.digest == part.digest &&
+                          part.stored == part.digest.rows;
+        (same ? check.task.kept : check.stale).push_back(part);
+        if (same) check.reused.push_back(std::move(read));
+        same_rows += same ? part.digest.rows : 0;
+    }
+    // A reader must be read to its end.
+    reader.pass_over(all);
+    if (same_rows != reader.position()) check.reused.clear();
+}
+
+void Resumption::remove_stale(TableRun& table, std::span<const Check> checks) {
+    const TablePlan& plan = table.plan;
+    const Dialect& dialect = target_.dialect();
+    Split in_target = table.split;
+    for (std::string& name : table.locator == Locator::range ? std::span(in_target.columns)
+                                                             : std::span<std::string>()) {
+        const auto& read = plan.source.table.columns;
+        name = plan.written[std::ranges::find(read, name, &Column::name) - read.begin()].name;
+    }
+    Strings ranges;
+    std::vector<Part> stale;
+    for (const Check& check : checks) {
+        if (check.task.table != &table || check.stale.empty()) continue;
+        extend(stale, check.stale);
+        if (table.locator == Locator::range || table.locator == Locator::whole) {
+            const std::string range = table.locator == Locator::range
+                                          ? in_target.condition(dialect, check.task.chunk)
+                                          : "";
+            ranges.push_back(range.empty() ? "1 = 1" : range);
+            continue;
+        }
+        for (const Part& part : check.stale) {
+            const bool by_id = table.locator == Locator::row_id;
+            const std::int64_t first = by_id ? part.first_id : position_of(part.chunk, part.first);
+            ranges.push_back(
+                std::format("{0} >= {1} AND {0} < {2}",
+                            by_id ? dialect.hidden_row_id(plan.target) : position_column, first,
+                            first + (by_id ? part.stored : part.digest.rows)));
+        }
+    }
+    if (stale.empty()) return;
+    target_.begin(Writes::work_tables);
+    std::uint64_t removed = 0;
+    // Several at once, since each statement may read the whole table.
+    constexpr std::size_t at_once = 200;
+    for (std::size_t first = 0; first < ranges.size(); first += at_once) {
+        const auto some =
+            std::span(ranges).subspan(first, std::min(at_once, ranges.size() - first));
+        removed += target_.execute(std::format("DELETE FROM {} WHERE ({})",
+                                               dialect.qualified(plan.first_stop()),
+                                               join(some, ") OR (")));
+    }
+    for (const Part& part : stale) removed -= part.stored;
+    if (removed != 0)
+        fail(
+            "its work table is not as the ledger says; remove it with `rowhaul leftovers "
+            "--remove`");
+    ledger_.remove(target_, table_id(plan.target.name), stale);
+    target_.execute("COMMIT");
+    fail_point("stale-removed");
+}
+
+std::vector<ChunkTask> Resumption::remaining(std::span<TableRun* const> tables) {
+    std::vector<Check> checks;
+    for (TableRun* table : tables) {
+        const std::size_t first = checks.size();
+        for (std::size_t chunk = 0; chunk < table->split.chunks(); ++chunk)
+            checks.push_back({{table, chunk}});
+        for (const Part& part : parts_[table]) checks.at(first + part.chunk).stale.push_back(part);
+    }
+    run_.sessions.for_each(
+        checks.size(), survey_.readers(), [&](std::size_t number, Connection& source) {
+            Check& check = checks[number];
+            if (check.stale.empty()) return;
+            run_.observer.entered(check.task.table->number, Stage::loading);
+            check.task.table->doing("reading the source", [&] { compare(check, source); });
+            for (const Segment& segment : check.reused) count_segment(run_, segment, true);
+        });
+    for (TableRun* table : tables)
+        table->doing("writing the target", [&] { remove_stale(*table, checks); });
+    std::vector<ChunkTask> tasks;
+    for (const Check& check : checks) {
+        if (check.reused.empty()) tasks.push_back(check.task);
+    }
+    return tasks;
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,79 @@
+#include "engine/run.hpp"
+
+#include "core/fail.hpp"
+
+namespace rowhaul {
+
+void TableRun::doing(std::string_view what, const std::function<void()>& step) const {
+    try {
+        step();
+    } catch (const Error& error) {
+        const std::string name = shown(plan.target.name);
+        const std::string text = replace_all(
+            replace_all(error.what(), plan.staging_table.name, name), plan.work.name, name);
+        if (text.starts_with("table ")) throw;
+        throw Error(error.kind(),
+                    std::format("table {}: {}{}{}", name, what, what.empty() ? "" : ": ", text));
+    }
+}
+
+void Run::note(std::string text) {
+    const std::scoped_lock lock(mutex);
+    if (!std::ranges::contains(report.notes, text)) report.notes.push_back(std::move(text));
+}
+
+void Run::leave_behind(std::string what) {
+    const std::scoped_lock lock(mutex);
+    report.left_behind.push_back(std::move(what));
+}
+
+void Run::reject(TableRun& table, const Reject& reject) {
+    rejects.add(table.plan, reject);
+    const std::scoped_lock lock(table.mutex);
+    ++table.rows.rejected;
+}
+
+std::optional<Error> try_step(Connection& connection, const std::function<void()>& step) {
+    connection.execute("SAVEPOINT rowhaul");
+    std::optional<Error> failure;
+    try {
+        step();
+    } catch (const Error& error) {
+        if (error.is_outside_fault()) throw;
+        failure = error;
+        connection.execute("ROLLBACK TO SAVEPOINT rowhaul");
+    }
+    connection.execute("RELEASE SAVEPOINT rowhaul");
+    return failure;
+}
+
+void execute_all(Run& run, Connection& connection, const Statements& statements,
+                 bool in_transaction) {
+    for (const Statement& statement : statements) {
+        const auto step = [&] {
+            if (!statement.guard.empty() && !connection.query(statement.guard).empty())
+                fail("some rows break it");
+            connection.execute(statement.sql);
+        };
+        if (statement.optional.empty()) {
+            step();
+            continue;
+        }
+        std::optional<Error> failure;
+        try {
+            in_transaction ? void(failure = try_step(connection, step)) : step();
+        } catch (const Error& error) {
+            failure = error;
+        }
+        if (!failure) continue;
+        // Rows that were distinct in the source are not in the target.
+        if (failure->is_outside_fault() || failure->kind() == ErrorKind::duplicate)
+            throw Error(*failure);
+        std::string reason = failure->what();
+        for (const TableRun& table : run.tables)
+            reason = replace_all(reason, table.plan.work.name, table.plan.target.name.name);
+        run.leave_behind(statement.optional + ": " + reason);
+    }
+}
+
+}  // namespace rowhaul

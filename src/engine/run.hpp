@@ -1,0 +1,87 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <set>
+
+#include "engine/budget.hpp"
+#include "engine/cursor.hpp"
+#include "engine/rejects.hpp"
+#include "engine/sessions.hpp"
+#include "engine/split.hpp"
+#include "rowhaul/copy.hpp"
+
+namespace rowhaul {
+
+/// How the rows of a chunk are found again in a work table, to be replaced when a run resumes.
+enum class Locator {
+    /// They are all its rows.
+    whole,
+    /// By the chunk's range, which means the same in the target.
+    range,
+    /// By `position_column`.
+    position,
+    /// By the numbers that the target gave them, in the order written.
+    row_id,
+};
+
+/// Positions from `first` on.
+struct Slice {
+    std::uint64_t first;
+    std::uint64_t rows;
+};
+
+/// One table during one attempt.
+struct TableRun {
+    TableRun(const TablePlan& planned, std::size_t place)
+        : plan(planned), number(place), source(planned.source) {}
+
+    const TablePlan& plan;
+    const std::size_t number;
+    /// The plan's, narrowed by the cursor.
+    Selection source;
+    Split split;
+    Locator locator = Locator::whole;
+
+    /// Guards all that follows.
+    std::mutex mutex;
+    /// `written` is left for the end.
+    RowCounts rows;
+    /// Rows that are in the user's table for good, under `--commit batch`.
+    std::uint64_t committed = 0;
+    std::set<std::size_t> zero_date_columns;
+    std::vector<Slice> slices;
+    std::optional<Cursor> cursor;
+
+    bool has_positions() const {
+        return plan.staging != Staging::none || locator == Locator::position;
+    }
+    std::uint64_t kept_rows() const { return rows.read - rows.skipped - rows.rejected; }
+    /// Runs `step`, and names the table in an error from it.
+    void doing(std::string_view what, const std::function<void()>& step) const;
+};
+
+/// What every part of an attempt shares.
+struct Run {
+    const Job& job;
+    const Budget budget;
+    Observer& observer;
+    Sessions& sessions;
+    Rejects& rejects;
+    Report& report;
+    std::deque<TableRun> tables;
+    std::mutex mutex;
+
+    void note(std::string text);
+    void leave_behind(std::string what);
+    void reject(TableRun& table, const Reject& reject);
+};
+
+/// Runs the statements. An optional one that fails is reported as left behind.
+void execute_all(Run& run, Connection& connection, const Statements& statements,
+                 bool in_transaction);
+/// Runs `step` within a transaction, and undoes it if it fails. Returns its error, unless that is
+/// an outside fault.
+std::optional<Error> try_step(Connection& connection, const std::function<void()>& step);
+
+}  // namespace rowhaul

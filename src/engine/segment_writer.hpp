@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/segment.hpp"
+
+namespace rowhaul {
+
+/// Writes one table's segments over one connection, within the caller's transaction.
+class SegmentWriter {
+public:
+    SegmentWriter(Run& run, TableRun& table, Connection& target);
+
+    const TableRun& table() const { return table_; }
+    /// Rows that the database refuses are found by halving, and rejected. Returns the rows stored.
+    std::uint64_t write(const Segment& segment);
+
+private:
+    void store(std::span<const Batch> batches);
+    /// `offset` counts the segment's rows before these, leaving out its gaps.
+    std::uint64_t write_or_reject(const Segment& segment, std::span<const Batch> batches,
+                                  std::uint64_t offset);
+    void reject(const Segment& segment, const Batch& row, std::uint64_t offset,
+                const Error& reason);
+
+    Run& run_;
+    TableRun& table_;
+    Connection& target_;
+    std::unique_ptr<Writer> writer_;
+};
+
+}  // namespace rowhaul

@@ -1,0 +1,314 @@
+#include "engine/staged_rows.hpp"
+
+#include "core/fail.hpp"
+#include "values/text_form.hpp"
+
+namespace rowhaul {
+namespace {
+
+std::string range_of(std::span<const Slice> slices) {
+    return std::format("_s.{0} >= {1} AND _s.{0} < {2}", position_column, slices.front().first,
+                       slices.back().first + slices.back().rows);
+}
+
+std::string all_of(const Strings& conditions) {
+    Strings present = conditions;
+    std::erase(present, "");
+    return present.empty() ? "1 = 1" : join(present, " AND ");
+}
+
+bool is_collated(const Column& column) {
+    return column.type.kind == Kind::text || column.type.kind == Kind::dynamic;
+}
+
+}  // namespace
+
+StagedRows::StagedRows(Run& run, TableRun& table, Connection& target)
+    : run_(run),
+      table_(table),
+      plan_(table.plan),
+      target_(target),
+      dialect_(target.dialect()),
+      destination_(plan_.target),
+      columns_(plan_.stored_columns()),
+      name_(dialect_.qualified(plan_.staging_table)),
+      same_key_(dialect_.matching("_t", plan_.key, "_s", plan_.key)),
+      meets_rows_(plan_.has_rows != false) {
+    if (!plan_.exists) destination_.name = plan_.work;
+    const bool replaces = plan_.mode == Mode::replace && plan_.exists;
+    matches_ = !plan_.key.empty() && (replaces ? destination_.is_unique_on(plan_.key)
+                                               : meets_rows_ && plan_.rule != DuplicateRule::error);
+    updates_ = matches_ && (replaces || plan_.rule == DuplicateRule::overwrite);
+    std::ranges::sort(table.slices, {}, &Slice::first);
+}
+
+void StagedRows::prepare() {
+    for (const std::string& sql : dialect_.prepare_staging(plan_.staging_table, plan_.key)) {
+        try {
+            target_.execute(sql);
+        } catch (const Error& error) {
+            if (error.is_outside_fault()) throw;
+        }
+    }
+}
+
+void StagedRows::settle() {
+    if (table_.kept_rows() == 0) return;
+    if (!plan_.key.empty() && !plan_.keys_are_distinct) settle_repeats();
+    if (!meets_rows_) return;
+    if (table_.cursor && plan_.rule == DuplicateRule::error) settle_read_again();
+    if (plan_.checks_key_itself && plan_.rule == DuplicateRule::error &&
+        plan_.mode != Mode::replace) {
+        refuse(matched(""), {ErrorKind::duplicate, "the table already has a row with this key"});
+    }
+    if (updates_) refuse_changed_identities();
+}
+
+std::string StagedRows::repeats(const std::string& partition, bool keep_last) const {
+    return std::format(
+        "SELECT {0} FROM (SELECT {0}, row_number() OVER (PARTITION BY {1} ORDER BY {0}{2}) AS _n "
+        "FROM {3}) _r WHERE _n > 1",
+        position_column, partition, keep_last ? " DESC" : "", name_);
+}
+
+std::string StagedRows::matched(const std::string& condition) const {
+    return std::format("SELECT DISTINCT _s.{} FROM {} _s JOIN {} _t ON {}", position_column, name_,
+                       dialect_.own_rows(destination_), all_of({same_key_, condition}));
+}
+
+void StagedRows::settle_repeats() {
+    const std::string key = dialect_.list(plan_.key);
+    if (!target_.finds(std::format("SELECT 1 FROM {} GROUP BY {} HAVING count(*) > 1", name_, key)))
+        return;
+    if (plan_.rule == DuplicateRule::error) {
+        refuse(repeats(key, false),
+               {ErrorKind::duplicate, "an earlier row of the source has the same key"});
+        return;
+    }
+    std::vector<Column> collated;
+    for (const Column& column : columns_) {
+        if (std::ranges::contains(plan_.key, column.name) && is_collated(column))
+            collated.push_back(column);
+    }
+    skip(repeats(collated.empty() ? key : key + ", " + dialect_.fingerprint(collated),
+                 plan_.rule == DuplicateRule::overwrite));
+    if (collated.empty()) return;
+    refuse(repeats(key, false),
+           {ErrorKind::duplicate,
+            "its key differs from an earlier row's only in what the target's collation ignores"});
+}
+
+void StagedRows::settle_read_again() {
+    const std::span cursor(&columns_[*plan_.cursor], 1);
+    skip(plan_.key.empty() ? copies_in_target() : matched(dialect_.identical(cursor)));
+}
+
+/// Of each set of equal incoming rows, as many as the target has already.
+std::string StagedRows::copies_in_target() const {
+    std::vector<Column> compared = columns_;
+    std::erase_if(compared, [&](const Column& column) {
+        return !std::ranges::contains(table_.cursor->columns(), column.name);
+    });
+    const Column& cursor = columns_[*plan_.cursor];
+    const std::string stamp = dialect_.quote(cursor.name);
+    const std::string literal = dialect_.literal_of(cursor);
+    const Rows lowest =
+        literal.empty()
+            ? Rows()
+            : target_.query(std::format("SELECT {} FROM {} WHERE NOT ({}) ORDER BY {} LIMIT 1",
+                                        literal, name_, dialect_.is_null(stamp), stamp));
+    std::string recent = literal.empty() ? "1 = 1" : dialect_.is_null(stamp);
+    if (!lowest.empty()) recent += std::format(" OR {} >= {}", stamp, lowest[0].text(0));
+    return std::format(
+        "SELECT {0} FROM (SELECT {0}, _f, row_number() OVER (PARTITION BY _f ORDER BY {0}) AS _n "
+        "FROM (SELECT {0}, {1} AS _f FROM {2}) _i) _a "
+        "JOIN (SELECT _f, count(*) AS _copies FROM (SELECT {1} AS _f FROM {3} WHERE {4}) _h GROUP "
+        "BY _f) _b "
+        "ON _a._f = _b._f WHERE _n <= _copies",
+        position_column, dialect_.fingerprint(compared), name_, dialect_.own_rows(destination_),
+        recent);
+}
+
+void StagedRows::refuse_changed_identities() {
+    for (const Column& column : columns_) {
+        if (!column.identity || !column.identity->always ||
+            std::ranges::contains(plan_.key, column.name))
+            continue;
+        refuse(matched("NOT " + dialect_.identical({&column, 1})),
+               {ErrorKind::bad_row,
+                "the target's row has another value, and an identity that is GENERATED ALWAYS "
+                "cannot change",
+                column.name});
+    }
+}
+
+void StagedRows::skip(const std::string& positions) {
+    // By way of another table: MySQL cannot name a temporary one twice in a statement.
+    const TableName marks{"", std::string(helper_prefix) + "marks"};
+    target_.execute(dialect_.create_staging(marks, {}, true));
+    const std::uint64_t marked =
+        target_.execute(std::format("INSERT INTO {} {}", dialect_.qualified(marks), positions));
+    if (marked > 0)
+        target_.execute(std::format("DELETE FROM {0} WHERE {1} IN (SELECT {1} FROM {2})", name_,
+                                    position_column, dialect_.qualified(marks)));
+    target_.execute(dialect_.drop_temporary(marks));
+    table_.rows.skipped += marked;
+}
+
+std::uint64_t StagedRows::refuse(const std::string& positions, const Error& reason) {
+    Selection rows{.table = {.name = plan_.staging_table, .columns = columns_}};
+    rows.table.columns.push_back({position_column, dialect_.position_type()});
+    std::uint64_t refused = 0;
+    constexpr std::size_t at_once = 5000;
+    for (std::size_t found = at_once; found == at_once;) {
+        const Strings chosen =
+            first_cells(target_.query(std::format("{} ORDER BY 1 LIMIT {}", positions, at_once)));
+        found = chosen.size();
+        if (found == 0) break;
+        index_positions();
+        const std::string condition = std::format("{} IN ({})", position_column, join(chosen, ","));
+        const auto reader = target_.read(rows.where(condition), run_.budget.batch);
+        while (const auto batch = reader->next()) {
+            for (std::size_t row = 0; row < batch->rows; ++row) {
+                const auto position = to_integer(
+                    text_form(rows.table.columns.back().type, *batch->columns.back(), row));
+                run_.reject(table_, make_reject(plan_, rows.table.columns, *batch, row,
+                                                position.value(), reason));
+            }
+        }
+        refused += target_.execute(std::format("DELETE FROM {} WHERE {}", name_, condition));
+    }
+    return refused;
+}
+
+void StagedRows::index_positions() {
+    const std::string sql = dialect_.index_positions(plan_.staging_table);
+    if (!std::exchange(indexed_, true) && !sql.empty()) target_.execute(sql);
+}
+
+std::string StagedRows::is_missing(const std::string& row) const {
+    if (!matches_) return "1 = 1";
+    return std::format("NOT EXISTS (SELECT 1 FROM {} _s WHERE {})", name_,
+                       dialect_.matching(row, plan_.key, "_s", plan_.key));
+}
+
+std::string StagedRows::update_sql(const std::string& range) const {
+    std::vector<Column> changing = columns_;
+    std::erase_if(changing, [&](const Column& column) {
+        // An equal key can be spelt otherwise.
+        const bool fixed = std::ranges::contains(plan_.key, column.name) && !is_collated(column);
+        return fixed || (column.identity && (column.identity->always ||
+                                             std::ranges::contains(plan_.key, column.name)));
+    });
+    if (!updates_ || changing.empty()) return {};
+    return dialect_.update_from(destination_, plan_.staging_table, collect(changing, &Column::name),
+                                all_of({same_key_, range, "NOT " + dialect_.identical(changing)}));
+}
+
+std::string StagedRows::insert_sql(const std::string& range) const {
+    const Strings names = collect(columns_, &Column::name);
+    const std::string joined =
+        matches_ ? std::format(" LEFT JOIN {} _t ON {}", dialect_.own_rows(destination_), same_key_)
+                 : "";
+    const std::string unmatched =
+        matches_ ? dialect_.is_null("_t." + dialect_.quote(plan_.key[0])) : "";
+    return std::format("{}SELECT {} FROM {} _s{} WHERE {}",
+                       dialect_.insert_into(destination_.name, names), dialect_.list(names, "_s."),
+                       name_, joined, all_of({range, unmatched}));
+}
+
+void StagedRows::apply_or_reject(std::span<const Slice> slices, bool all, bool inserts,
+                                 Applied& applied) {
+    if (!all) index_positions();
+    const std::string range = all ? "" : range_of(slices);
+    Applied these;
+    const auto step = [&] {
+        if (const std::string update = update_sql(range); !update.empty())
+            these.updated = target_.execute(update);
+        if (inserts) these.inserted = target_.execute(insert_sql(range));
+    };
+    std::optional<Error> failure;
+    // Rows that cannot be taken back must not be tried twice.
+    destination_.transactional || !plan_.exists ? void(failure = try_step(target_, step)) : step();
+    if (!failure) {
+        applied = {applied.updated + these.updated, applied.inserted + these.inserted};
+        return;
+    }
+    if (!failure->blames_a_row()) throw Error(*failure);
+    const Slice only = slices[0];
+    if (slices.size() == 1 && only.rows == 1) {
+        refuse(
+            std::format("SELECT {} FROM {} _s WHERE {}", position_column, name_, range_of(slices)),
+            *failure);
+        return;
+    }
+    // The halves also succeed where the whole met a row that another session had just inserted.
+    const std::array halves{Slice{only.first, only.rows / 2},
+                            Slice{only.first + only.rows / 2, only.rows - only.rows / 2}};
+    if (slices.size() == 1) slices = halves;
+    apply_or_reject(slices.first(slices.size() / 2), false, inserts, applied);
+    apply_or_reject(slices.subspan(slices.size() / 2), false, inserts, applied);
+}
+
+void StagedRows::apply(const std::function<void()>& after_slice) {
+    if (table_.kept_rows() == 0) return;
+    Applied applied;
+    if (!after_slice && (run_.job.max_rejects == 0 || table_.slices.size() == 1)) {
+        apply_or_reject(table_.slices, true, true, applied);
+        return count(applied);
+    }
+    // In slices, so that a bad row costs the work of only one.
+    const std::uint64_t step =
+        after_slice ? run_.job.write_batch_rows : std::numeric_limits<std::uint32_t>::max();
+    for (const Slice& slice : table_.slices) {
+        for (std::uint64_t done = 0; done < slice.rows; done += step) {
+            const Slice piece{slice.first + done, std::min(step, slice.rows - done)};
+            apply_or_reject({&piece, 1}, false, true, applied);
+            if (!after_slice) continue;
+            after_slice();
+            table_.committed = applied.updated + applied.inserted;
+        }
+    }
+    count(applied);
+}
+
+void StagedRows::apply_updates(std::uint64_t inserted) {
+    Applied applied{.inserted = inserted};
+    if (table_.kept_rows() > 0) apply_or_reject(table_.slices, true, false, applied);
+    count(applied);
+}
+
+void StagedRows::count(const Applied& applied) {
+    const std::uint64_t staged = table_.kept_rows();
+    const std::uint64_t untouched = staged - std::min(staged, applied.updated + applied.inserted);
+    if (!matches_ && untouched > 0)
+        fail("a trigger or rule of the table kept {} rows out", untouched);
+    (updates_ ? table_.rows.unchanged : table_.rows.skipped) += untouched;
+}
+
+bool StagedRows::refuse_first_offender() {
+    if (table_.kept_rows() == 0) return false;
+    index_positions();
+    // The fault of the rows up to a position, which are taken back whatever happens.
+    const auto fault_up_to = [&](std::uint64_t last) {
+        auto failure = try_step(target_, [&] {
+            target_.execute(insert_sql(std::format("_s.{} <= {}", position_column, last)));
+            fail(ErrorKind::orphan, "undone");
+        });
+        return failure->kind() == ErrorKind::orphan ? std::nullopt : failure;
+    };
+    std::uint64_t low = table_.slices.front().first;
+    std::uint64_t high = table_.slices.back().first + table_.slices.back().rows - 1;
+    auto fault = fault_up_to(high);
+    if (!fault || !fault->blames_a_row()) return false;
+    while (low < high) {
+        const std::uint64_t middle = low + (high - low) / 2;
+        auto earlier = fault_up_to(middle);
+        earlier ? high = middle : low = middle + 1;
+        if (earlier) fault = std::move(earlier);
+    }
+    return refuse(std::format("SELECT {0} FROM {1} WHERE {0} = {2}", position_column, name_, high),
+                  *fault) > 0;
+}
+
+}  // namespace rowhaul

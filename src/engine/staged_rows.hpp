@@ -1,0 +1,70 @@
+#pragma once
+
+#include "engine/run.hpp"
+
+namespace rowhaul {
+
+/// A table's incoming rows in their staging table, and the statements that apply them.
+/// In these, _s is the staging table and _t the target.
+class StagedRows {
+public:
+    StagedRows(Run& run, TableRun& table, Connection& target);
+
+    /// Outside a transaction, once the rows are in.
+    void prepare();
+    /// Takes out the rows that the duplicate rule or the cursor leaves out.
+    void settle();
+    /// Updates and inserts. `after_slice`, if set, is called between short runs of rows.
+    void apply(const std::function<void()>& after_slice = {});
+    /// For rows that were inserted by `insert_sql`: does the rest of `apply`.
+    void apply_updates(std::uint64_t inserted);
+
+    /// `range` is a condition on _s, or empty.
+    std::string insert_sql(const std::string& range) const;
+    /// Rejects the rows whose positions the query gives, and returns how many.
+    std::uint64_t refuse(const std::string& positions, const Error& reason);
+    /// Rejects the first row that the target refuses for anything but a foreign key, if any.
+    bool refuse_first_offender();
+    /// A condition: no incoming row has the key of this row of the target.
+    std::string is_missing(const std::string& row) const;
+
+    TableRun& table() const { return table_; }
+    const std::string& name() const { return name_; }
+    /// Incoming rows are matched with the target's by key.
+    bool matches() const { return matches_; }
+
+private:
+    struct Applied {
+        std::uint64_t updated = 0;
+        std::uint64_t inserted = 0;
+    };
+
+    void settle_repeats();
+    void settle_read_again();
+    std::string copies_in_target() const;
+    void refuse_changed_identities();
+    std::string repeats(const std::string& partition, bool keep_last) const;
+    std::string matched(const std::string& condition) const;
+    void skip(const std::string& positions);
+    std::string update_sql(const std::string& range) const;
+    void apply_or_reject(std::span<const Slice> slices, bool all, bool inserts, Applied& applied);
+    void index_positions();
+    void count(const Applied& applied);
+
+    Run& run_;
+    TableRun& table_;
+    const TablePlan& plan_;
+    Connection& target_;
+    const Dialect& dialect_;
+    /// The user's table, or the work table that becomes it.
+    Table destination_;
+    std::vector<Column> columns_;
+    std::string name_;
+    std::string same_key_;
+    bool meets_rows_;
+    bool matches_;
+    bool updates_;
+    bool indexed_ = false;
+};
+
+}  // namespace rowhaul

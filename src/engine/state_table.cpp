@@ -1,0 +1,56 @@
+#include "engine/state_table.hpp"
+
+#include "core/fail.hpp"
+#include "plan/helper_names.hpp"
+
+namespace rowhaul {
+
+StateTable::StateTable(Connection& target, const std::string& schema)
+    : target_(target),
+      dialect_(target.dialect()),
+      name_(dialect_.qualified({schema, state_table_name})) {}
+
+void StateTable::create() {
+    const std::string sql = std::format(
+        "CREATE TABLE IF NOT EXISTS {0} (id varchar(64) PRIMARY KEY, kind varchar(16) NOT NULL, "
+        "table_schema {1}, table_name {1}, source {1}, cursor_column {1}, state {1}, updated "
+        "varchar(32)){2}",
+        name_, dialect_.can.long_text, dialect_.can.helper_options);
+    in_context("creating " + name_ + ", which holds the cursors", [&] {
+        try {
+            target_.execute(sql);
+        } catch (const Error& error) {
+            // Another load made it at the same moment.
+            if (error.is_outside_fault()) throw;
+            target_.execute(sql);
+        }
+    });
+}
+
+std::vector<StoredCursor> StateTable::cursors(const std::string& only_id) {
+    return collect(
+        target_.query(std::format(
+            "SELECT id, table_schema, table_name, source, cursor_column, state, updated FROM {} "
+            "WHERE kind = 'cursor'{} ORDER BY table_name, id",
+            name_, only_id.empty() ? "" : " AND id = " + dialect_.literal(only_id))),
+        [](const Row& row) {
+            return StoredCursor{row.text(0), {row.text(1), row.text(2)},
+                                row.text(3), row.text(4),
+                                row.text(5), row.text(6)};
+        });
+}
+
+void StateTable::store(const StoredCursor& cursor) {
+    const auto literal = [&](const std::string& text) { return dialect_.literal(text); };
+    // Deleting a row that is not there would lock the gap, and hold up other loads' cursors.
+    if (!cursors(cursor.id).empty()) remove(cursor.id);
+    const Strings values{cursor.id,     "cursor",      cursor.table.schema, cursor.table.name,
+                         cursor.source, cursor.column, cursor.state,        cursor.updated};
+    target_.execute(std::format("INSERT INTO {} VALUES ({})", name_, join(values, ", ", literal)));
+}
+
+void StateTable::remove(const std::string& id) {
+    target_.execute(std::format("DELETE FROM {} WHERE id = {}", name_, dialect_.literal(id)));
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "connector/connection.hpp"
+
+namespace rowhaul {
+
+/// A cursor as it is kept in the target.
+struct StoredCursor {
+    std::string id;
+    TableName table;
+    std::string source;
+    std::string column;
+    std::string state;
+    std::string updated;
+};
+
+/// `_rowhaul_state` in one schema of the target.
+class StateTable {
+public:
+    StateTable(Connection& target, const std::string& schema);
+
+    /// Outside a transaction.
+    void create();
+    std::vector<StoredCursor> cursors(const std::string& only_id = {});
+    void store(const StoredCursor& cursor);
+    void remove(const std::string& id);
+
+private:
+    Connection& target_;
+    const Dialect& dialect_;
+    std::string name_;
+};
+
+}  // namespace rowhaul

@@ -1,0 +1,179 @@
+#include "engine/survey.hpp"
+
+#include "core/fail.hpp"
+#include "engine/split.hpp"
+#include "plan/helper_names.hpp"
+
+namespace rowhaul {
+namespace {
+
+std::optional<bool> has_rows(Connection& target, const Table& table) {
+    try {
+        return target.finds("SELECT 1 FROM " + target.dialect().own_rows(table));
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::permission) throw;
+        return std::nullopt;
+    }
+}
+
+}  // namespace
+
+Survey::Survey(const Job& job, Sessions& sessions)
+    : job_(job),
+      sessions_(sessions),
+      source_(sessions.open(Side::source)),
+      target_(sessions.open(Side::target)) {
+    if (job.query.empty()) {
+        const Inventory inventory =
+            in_context("source", [&] { return source_->inventory(schemas_named(job)); });
+        sources_ = choose_tables(job, inventory);
+        if (job.tables.empty()) uncopied_ = inventory.others;
+        if (sources_.empty()) notes_.emplace_back("the source has no table that this user can see");
+        if (sources_.size() > 1 && !job.into.empty())
+            fail("--into takes one table, and {} are chosen; use --table or --into-schema",
+                 sources_.size());
+    }
+    facts_.emplace(source_->dialect(), target_->dialect(), list_targets());
+    if (!job.work_schema.empty()) facts_->work_schema = target_->canonical_schema(job.work_schema);
+    facts_->command = command_id(job, sessions.database(Side::source).name());
+    const std::vector<TableName> named = job.query.empty() ? sources_ : std::vector<TableName>(1);
+    const auto targets = facts_->naming.names_for(named);
+    for (std::size_t i = 0; i < named.size(); ++i) {
+        if (job.query.empty() && source_->place_of(named[i]) == target_->place_of(targets[i])) {
+            fail("source and target are the same table, {}; give the copy another name with --into",
+                 shown(named[i]));
+        }
+        facts_->tables.push_back({.source = {.name = named[i]}, .target_name = targets[i]});
+    }
+}
+
+TableNaming Survey::list_targets() {
+    std::optional<std::string> schema;
+    if (!job_.into_schema.empty()) schema = target_->canonical_schema(job_.into_schema);
+    existing_ = in_context(
+        "target", [&] { return target_->inventory({job_.into_schema, job_.work_schema}); });
+    return {job_, source_->dialect().can, target_->dialect().can, existing_, schema};
+}
+
+void Survey::describe_targets() {
+    // Again: a load that held the lock until just now may have made a table.
+    facts_->naming = list_targets();
+    Strings schemas;
+    for (TableFacts& table : facts_->tables) {
+        if (!exists(table.target_name)) {
+            if (!std::ranges::contains(schemas, table.target_name.schema))
+                schemas.push_back(table.target_name.schema);
+            continue;
+        }
+        in_context("table " + shown(table.target_name) + " of the target", [&] {
+            table.target = target_->describe(table.target_name);
+            table.has_rows = has_rows(*target_, *table.target);
+        });
+    }
+    if (!schemas.empty() || job_.add_columns) facts_->names = target_->name_space(schemas);
+    facts_->casts = resolve_casts();
+}
+
+std::vector<Cast> Survey::resolve_casts() {
+    std::vector<Cast> casts;
+    for (const auto& [from, type] : job_.casts) {
+        Cast cast{from, from, in_context("--cast " + from + "=" + type, [&] {
+                      return target_->resolve_type(type);
+                  })};
+        const auto in_type = [](char c) {
+            return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+                   std::string_view(" _(),[]").contains(c);
+        };
+        try {
+            if (std::ranges::all_of(from, in_type))
+                cast.from_type = source_->resolve_type(from).native;
+        } catch (const Error& error) {
+            if (error.is_outside_fault()) throw;
+        }
+        casts.push_back(std::move(cast));
+    }
+    return casts;
+}
+
+Table Survey::describe_source(const TableName& name) {
+    if (job_.query.empty())
+        return in_context("table " + shown(name) + " of the source",
+                          [&] { return readers_[0]->describe(name); });
+    const Dialect& dialect = source_->dialect();
+    const std::string sql = "SELECT * " + from_and_where(dialect, {.query = job_.query});
+    return {.columns = in_context("--query", [&] {
+                return readers_[0]->describe_query(bind_parameters(dialect, sql, job_.params));
+            })};
+}
+
+bool Survey::is_worth_more_readers(const Budget& budget) {
+    return !job_.split_by.empty() || sources_.size() > 1 ||
+           (sources_.size() == 1 && budget.is_large(describe_source(sources_[0])));
+}
+
+void Survey::describe_sources(const Budget& budget, bool in_parallel) {
+    readers_ = {source_};
+    if (in_parallel && budget.jobs > 1 && is_worth_more_readers(budget))
+        extend(readers_, sessions_.open_up_to(Side::source, budget.jobs - 1));
+    in_context("source", [&] {
+        if (!job_.cursor.empty()) activity_ = source_->activity(sources_);
+        const bool also_target = !job_.dry_run && source_->place_of({}) == target_->place_of({});
+        const Snapshot snapshot =
+            sessions_.database(Side::source)
+                .begin_snapshot(readers_, {sources_, job_.lock_source, also_target});
+        readers_.resize(snapshot.readers);
+        extend(notes_, snapshot.notes);
+    });
+    for (TableFacts& table : facts_->tables) table.source = describe_source(table.source.name);
+}
+
+void Survey::profile(const Plan& plan, const Budget& budget, Observer& observer) {
+    struct Task {
+        std::size_t table;
+        Selection rows;
+    };
+    std::vector<Task> tasks;
+    for (std::size_t i = 0; i < plan.tables.size(); ++i) {
+        const TablePlan& table = plan.tables[i];
+        if (table.undecided.empty()) continue;
+        Selection rows = table.source;
+        rows.table.columns = table.undecided;
+        rows.whole_rows = false;
+        const Split split = readers_.size() > 1
+                                ? split_rows(*readers_[0], table.source_table, rows, "", budget)
+                                : Split();
+        for (std::size_t chunk = 0; chunk < split.chunks(); ++chunk)
+            tasks.push_back({i, rows.where(split.condition(facts_->source, chunk))});
+    }
+    std::mutex mutex;
+    sessions_.for_each(tasks.size(), readers_, [&](std::size_t number, Connection& source) {
+        const auto& [table, rows] = tasks[number];
+        observer.entered(table, Stage::profiling);
+        const auto& columns = rows.table.columns;
+        std::vector<Profile> profiles(columns.size());
+        in_context("table " + shown(facts_->tables[table].target_name) + ": reading the source",
+                   [&] {
+                       const auto reader = source.read(rows, budget.batch);
+                       while (const auto batch = reader->next()) {
+                           for (std::size_t i = 0; i < columns.size(); ++i)
+                               profiles[i].add(columns[i].type, (*batch)[i]);
+                       }
+                   });
+        const std::scoped_lock lock(mutex);
+        for (std::size_t i = 0; i < columns.size(); ++i)
+            facts_->tables[table].profiles[columns[i].name].merge(profiles[i]);
+    });
+}
+
+void Survey::release_source() {
+    for (const auto& reader : std::exchange(readers_, {})) {
+        try {
+            reader->execute("ROLLBACK");
+        } catch (const Error&) {
+            // Everything has been read.
+            sessions_.check();
+        }
+    }
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "engine/budget.hpp"
+#include "engine/sessions.hpp"
+#include "plan/plan.hpp"
+#include "rowhaul/copy.hpp"
+
+namespace rowhaul {
+
+/// Gathers the facts for a plan, in steps between which a run can take its locks.
+class Survey {
+public:
+    /// Connects, chooses the source's tables and names their targets.
+    Survey(const Job& job, Sessions& sessions);
+
+    /// Describes the target's tables.
+    void describe_targets();
+    /// Takes the snapshot, and describes the source's tables in it.
+    void describe_sources(const Budget& budget, bool in_parallel);
+    /// Reads the columns whose types the plan could not choose.
+    void profile(const Plan& plan, const Budget& budget, Observer& observer);
+
+    const Facts& facts() const { return *facts_; }
+    const std::shared_ptr<Connection>& target() const { return target_; }
+    /// They share the snapshot.
+    const Connections& readers() const { return readers_; }
+    /// Ends the snapshot.
+    void release_source();
+    /// The target's tables, as they were at `describe_targets`.
+    const Inventory& existing() const { return existing_; }
+    bool exists(const TableName& target) const { return facts_->naming.exists(target); }
+    /// From just before the snapshot; only for a job with a cursor.
+    const Activity& activity() const { return activity_; }
+    const Strings& notes() const { return notes_; }
+    /// What a copy of the whole database lacks.
+    const Strings& uncopied() const { return uncopied_; }
+
+private:
+    TableNaming list_targets();
+    std::vector<Cast> resolve_casts();
+    Table describe_source(const TableName& name);
+    bool is_worth_more_readers(const Budget& budget);
+
+    const Job& job_;
+    Sessions& sessions_;
+    /// Outlives the snapshot, since the facts refer to its dialect.
+    std::shared_ptr<Connection> source_;
+    std::shared_ptr<Connection> target_;
+    Connections readers_;
+    std::vector<TableName> sources_;
+    Inventory existing_;
+    std::optional<Facts> facts_;
+    Activity activity_;
+    Strings notes_;
+    Strings uncopied_;
+};
+
+}  // namespace rowhaul

@@ -1,0 +1,109 @@
+#include "rowhaul/upkeep.hpp"
+
+#include "connectors/registry.hpp"
+#include "core/fail.hpp"
+#include "engine/attempt.hpp"
+#include "engine/report_json.hpp"
+#include "engine/state_table.hpp"
+#include "plan/helper_names.hpp"
+
+namespace rowhaul {
+namespace {
+
+class Target {
+public:
+    explicit Target(const UpkeepRequest& request)
+        : sessions_({nullptr, open_database(request.target)}, never_),
+          connection(sessions_.open(Side::target)),
+          relations(connection->inventory({request.work_schema}).relations) {}
+
+    void lock(const TableName& table) { lock_tables(sessions_, *connection, {&table, 1}); }
+
+private:
+    Cancellation never_{{}, std::nullopt};
+    Sessions sessions_;
+
+public:
+    const std::shared_ptr<Connection> connection;
+    const std::vector<Relation> relations;
+};
+
+bool is_wanted(const UpkeepRequest& request, const std::string& id, const Strings& names) {
+    const auto chosen = [&](const std::string& pattern) {
+        return std::ranges::any_of(names, [&](const std::string& name) {
+            return glob_matches(lower(pattern), lower(name));
+        });
+    };
+    return (request.id.empty() || request.id == id) &&
+           (request.tables.empty() || std::ranges::any_of(request.tables, chosen));
+}
+
+void read_ledger(Connection& target, const TableName& name, Leftover& leftover) {
+    const Ledger ledger(target.dialect(), name);
+    const auto notes = ledger.notes(target);
+    leftover.rows = ledger.stored_rows(target);
+    if (!notes.contains("run")) return;
+    const Json run = Json::parse(notes.at("run"));
+    leftover.tables = run.value("tables", Strings());
+    leftover.source = run.value("source", "");
+    leftover.started = run.value("started", "");
+}
+
+}  // namespace
+
+std::vector<CursorInfo> cursors(const UpkeepRequest& request) {
+    Target target(request);
+    std::vector<CursorInfo> found;
+    std::vector<std::pair<std::string, StoredCursor>> chosen;
+    for (const Relation& relation : target.relations) {
+        if (relation.name.name != state_table_name) continue;
+        for (const StoredCursor& cursor :
+             StateTable(*target.connection, relation.name.schema).cursors()) {
+            if (is_wanted(request, cursor.id, {cursor.table.name, cursor.table.dotted()}))
+                chosen.emplace_back(relation.name.schema, cursor);
+        }
+    }
+    if (request.remove && chosen.empty())
+        fail("no cursor matches; `rowhaul cursors` without --reset lists them");
+    // A load that is running would store its cursor again.
+    for (const auto& [schema, cursor] : request.remove ? chosen : decltype(chosen)())
+        target.lock(cursor.table);
+    for (const auto& [schema, cursor] : chosen) {
+        const std::string position =
+            request.remove ? "" : CursorState::from_text(cursor.state).position_text();
+        found.push_back({cursor.id, shown(cursor.table), cursor.source, cursor.column, position,
+                         cursor.updated});
+        if (request.remove) StateTable(*target.connection, schema).remove(cursor.id);
+    }
+    return found;
+}
+
+std::vector<Leftover> leftovers(const UpkeepRequest& request) {
+    Target target(request);
+    std::map<std::string, std::vector<TableName>> runs;
+    for (const Relation& relation : target.relations) {
+        const auto helper = parse_helper_name(relation.name.name);
+        if (helper && relation.form == Relation::Form::table)
+            runs[helper->command].push_back(relation.name);
+    }
+    std::vector<Leftover> found;
+    for (const auto& [command, tables] : runs) {
+        Leftover leftover{.id = command, .objects = collect(tables, shown)};
+        for (const TableName& table : tables) {
+            if (table.name != ledger_name(command)) continue;
+            read_ledger(*target.connection, table, leftover);
+            try {
+                target.lock(table);
+            } catch (const Error& error) {
+                if (error.kind() != ErrorKind::busy) throw;
+                leftover.running = true;
+            }
+        }
+        if (!is_wanted(request, command, leftover.tables)) continue;
+        if (request.remove && !leftover.running) drop_helpers(*target.connection, tables);
+        found.push_back(std::move(leftover));
+    }
+    return found;
+}
+
+}  // namespace rowhaul

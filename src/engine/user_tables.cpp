@@ -1,0 +1,150 @@
+#include "engine/user_tables.hpp"
+
+#include "core/fail.hpp"
+#include "engine/cycle.hpp"
+#include "engine/fail_point.hpp"
+#include "engine/replacement.hpp"
+
+namespace rowhaul {
+
+UserTables::UserTables(Run& run, const Plan& plan, const Survey& survey, Footprint& footprint)
+    : run_(run),
+      plan_(plan),
+      survey_(survey),
+      footprint_(footprint),
+      target_(*survey.target()),
+      dialect_(target_.dialect()) {}
+
+bool UserTables::needs_source() const {
+    return std::ranges::any_of(plan_.tables, [](const TablePlan& table) {
+        return table.exists && table.staging == Staging::none;
+    });
+}
+
+void UserTables::stream(TableRun& table, bool commits) {
+    // One connection writes, so more readers help only with a slow query, and would mix the order.
+    if (!run_.job.split_by.empty()) {
+        table.doing("reading the source", [&] {
+            table.split = split_rows(*survey_.readers()[0], table.plan.source_table, table.source,
+                                     run_.job.split_by, run_.budget);
+        });
+    }
+    std::vector<ChunkTask> tasks;
+    for (std::size_t chunk = 0; chunk < table.split.chunks(); ++chunk)
+        tasks.push_back({&table, chunk});
+    std::optional<SegmentWriter> writer;
+    table.doing("writing the target", [&] { writer.emplace(run_, table, target_); });
+    Pump pump{.readers = survey_.readers(), .write = [&](std::size_t, const Segment& segment) {
+                  const std::uint64_t stored = writer->write(segment);
+                  fail_point("segment-written");
+                  cannot_start_over_ |= table.plan.staging == Staging::none &&
+                                        (commits || !table.plan.target.transactional);
+                  if (!commits) return;
+                  commit_and_go_on();
+                  table.committed += stored;
+              }};
+    if (commits) pump.segment_rows = run_.job.write_batch_rows;
+    pump_rows(run_, tasks, pump);
+}
+
+void UserTables::stage() {
+    for (TableRun& table : run_.tables) {
+        if (table.plan.staging != Staging::temporary) continue;
+        table.doing("creating a temporary table to match rows in", [&] {
+            target_.execute(dialect_.create_staging(table.plan.staging_table,
+                                                    table.plan.stored_columns(), true));
+        });
+        target_.execute("BEGIN");
+        stream(table, false);
+        target_.execute("COMMIT");
+        StagedRows(run_, table, target_).prepare();
+        fail_point("staged");
+    }
+}
+
+void UserTables::add_columns() {
+    for (const TableRun& table : run_.tables) {
+        const std::string alter = "ALTER TABLE " + dialect_.qualified(table.plan.target.name);
+        for (const Column& column : table.plan.added) {
+            const std::string drop = alter + " DROP COLUMN " + dialect_.quote(column.name);
+            table.doing("adding column " + column.name, [&] {
+                target_.execute(alter + " ADD COLUMN " + dialect_.bare_column(column));
+            });
+            if (!dialect_.can.transactional_ddl && run_.job.commit == CommitScope::load &&
+                table.plan.target.transactional)
+                footprint_.undo.push_back(drop);
+            run_.note(std::format("column {} is added to table {}", column.name,
+                                  shown(table.plan.target.name)));
+        }
+    }
+}
+
+void UserTables::begin() {
+    target_.begin(Writes::user_tables);
+    if (run_.job.max_rejects > 0 && !dialect_.check_at_once().empty())
+        target_.execute(dialect_.check_at_once());
+}
+
+void UserTables::commit_and_go_on() {
+    run_.rejects.flush();
+    target_.execute("COMMIT");
+    begin();
+}
+
+void UserTables::fill(TableRun& table) {
+    stream(table, run_.job.commit == CommitScope::batch);
+}
+
+void UserTables::write() {
+    if (!dialect_.can.transactional_ddl) add_columns();
+    begin();
+    if (dialect_.can.transactional_ddl) add_columns();
+    const auto groups = collect(plan_.order, [&](const Group& group) {
+        std::vector<StagedRows*> rows;
+        for (const std::size_t number : group.tables) {
+            TableRun& table = run_.tables[number];
+            if (table.plan.staging != Staging::none)
+                rows.push_back(&staged_.try_emplace(number, run_, table, target_).first->second);
+        }
+        return rows;
+    });
+    std::optional<Replacement> replacement;
+    if (run_.job.mode == Mode::replace) replacement.emplace(target_, groups);
+    for (auto& [number, rows] : staged_) {
+        run_.observer.entered(number, Stage::applying);
+        rows.table().doing("matching its rows", [&] { rows.settle(); });
+    }
+    if (replacement) replacement->make_room();
+    // A reader must never see a replace half done.
+    const bool commits = run_.job.commit == CommitScope::batch && !replacement;
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+        const Group& group = plan_.order[i];
+        if (group.cyclic && groups[i].size() == group.tables.size()) {
+            run_.tables[group.tables[0]].doing("writing the target",
+                                               [&] { apply_cycle(target_, groups[i]); });
+            continue;
+        }
+        for (const std::size_t number : group.tables) {
+            TableRun& table = run_.tables[number];
+            if (!staged_.contains(number)) {
+                fill(table);
+                continue;
+            }
+            const std::function<void()> commit = [&] {
+                cannot_start_over_ |= table.plan.rule == DuplicateRule::error && !table.cursor;
+                commit_and_go_on();
+            };
+            table.doing("writing the target",
+                        [&] { staged_.at(number).apply(commits ? commit : nullptr); });
+        }
+        fail_point("table-applied");
+    }
+    if (replacement) replacement->delete_rest();
+    for (const TableRun& table : run_.tables) {
+        if (!table.plan.exists || table.kept_rows() == 0) continue;
+        Table written{.name = table.plan.target.name, .columns = table.plan.stored_columns()};
+        execute_all(run_, target_, dialect_.advance_identities(written), true);
+    }
+}
+
+}  // namespace rowhaul

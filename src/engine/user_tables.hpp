@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/staged_rows.hpp"
+#include "engine/survey.hpp"
+#include "engine/work_tables.hpp"
+
+namespace rowhaul {
+
+/// Writes the tables that existed before the run, over the connection that holds the locks.
+class UserTables {
+public:
+    UserTables(Run& run, const Plan& plan, const Survey& survey, Footprint& footprint);
+
+    /// Fills the temporary staging tables. Nothing of the user's changes yet.
+    void stage();
+    /// Some rows go straight from the source to their table.
+    bool needs_source() const;
+    /// Begins the transaction, writes all tables and leaves it open.
+    void write();
+    /// Rows have been committed, under `--commit batch`, that a second attempt would add again.
+    bool cannot_start_over() const { return cannot_start_over_; }
+
+private:
+    void add_columns();
+    void stream(TableRun& table, bool commits);
+    void fill(TableRun& table);
+    void begin();
+    void commit_and_go_on();
+
+    Run& run_;
+    const Plan& plan_;
+    const Survey& survey_;
+    Footprint& footprint_;
+    Connection& target_;
+    const Dialect& dialect_;
+    std::map<std::size_t, StagedRows> staged_;
+    bool cannot_start_over_ = false;
+};
+
+}  // namespace rowhaul

@@ -1,0 +1,330 @@
+#include "engine/work_tables.hpp"
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+
+#include "core/fail.hpp"
+#include "engine/fail_point.hpp"
+#include "engine/resume.hpp"
+#include "engine/staged_rows.hpp"
+#include "plan/helper_names.hpp"
+
+namespace rowhaul {
+namespace {
+
+/// Drops what dead runs of other commands left for these tables. Our locks show that they are dead.
+void sweep(const Survey& survey) {
+    const Facts& facts = survey.facts();
+    const Strings ours =
+        collect(facts.tables, [](const TableFacts& table) { return table_id(table.target_name); });
+    std::vector<TableName> dropped;
+    std::set<std::string> swept;
+    std::set<std::string> still_needed;
+    for (const Relation& relation : survey.existing().relations) {
+        const auto helper = parse_helper_name(relation.name.name);
+        if (!helper || helper->table.empty() || helper->command == facts.command ||
+            relation.form != Relation::Form::table)
+            continue;
+        const bool is_ours = std::ranges::contains(ours, helper->table);
+        (is_ours ? swept : still_needed).insert(helper->command);
+        if (is_ours) dropped.push_back(relation.name);
+    }
+    for (const Relation& relation : survey.existing().relations) {
+        const auto helper = parse_helper_name(relation.name.name);
+        if (!helper || !helper->table.empty() || !swept.contains(helper->command) ||
+            still_needed.contains(helper->command))
+            continue;
+        if (survey.target()->try_lock(relation.name)) dropped.push_back(relation.name);
+    }
+    in_context("removing what an interrupted run left",
+               [&] { drop_helpers(*survey.target(), dropped); });
+}
+
+std::string run_note(const Run& run) {
+    const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+    const nlohmann::json note{
+        {"format", ledger_format},
+        {"source", run.sessions.database(Side::source).name()},
+        {"tables",
+         collect(run.tables, [](const TableRun& table) { return shown(table.plan.target.name); })},
+        {"started", std::format("{:%F %T} UTC", now)}};
+    return note.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+TableName ledger_of(const Facts& facts) {
+    const std::string usual = facts.tables.empty() ? "" : facts.tables[0].target_name.schema;
+    return {facts.work_schema.value_or(usual), ledger_name(facts.command)};
+}
+
+void drop_helpers(Connection& target, std::span<const TableName> tables) {
+    if (tables.empty()) return;
+    const Dialect& dialect = target.dialect();
+    const bool checked = !dialect.can.transactional_ddl;
+    if (checked) target.execute(dialect.check_foreign_keys(false));
+    for (const TableName& table : tables)
+        target.execute("DROP TABLE IF EXISTS " + dialect.qualified(table));
+    if (checked) target.execute(dialect.check_foreign_keys(true));
+}
+
+WorkTables::WorkTables(Run& run, const Survey& survey, Footprint& footprint)
+    : run_(run),
+      survey_(survey),
+      footprint_(footprint),
+      control_(*survey.target()),
+      dialect_(control_.dialect()),
+      ledger_(dialect_, ledger_of(survey.facts())) {
+    for (TableRun& table : run.tables) {
+        if (table.plan.is_resumable()) tables_.push_back(&table);
+    }
+    // The largest first, so that none is left to run alone at the end.
+    std::ranges::stable_sort(tables_, std::greater(), [](const TableRun* table) {
+        return table->plan.source_table.estimated_bytes;
+    });
+}
+
+const Connections& WorkTables::writers() {
+    // The connection that holds the locks stays idle if it can, so that it ends with this process.
+    if (writers_.empty() && dialect_.can.parallel_writes)
+        writers_ = run_.sessions.open_up_to(Side::target, run_.budget.jobs);
+    if (writers_.empty()) writers_ = {survey_.target()};
+    return writers_;
+}
+
+void WorkTables::create_prerequisites() {
+    std::set<std::string> made;
+    for (const TableRun& table : run_.tables) {
+        auto needs = table.plan.target.prerequisites;
+        if (table.plan.is_resumable())
+            extend(needs, dialect_.schema_prerequisites(table.plan.work.schema));
+        for (const Prerequisite& needed : needs) {
+            if (!made.insert(needed.create).second) continue;
+            table.doing(std::format("creating {} {}", needed.what, needed.name.dotted()), [&] {
+                const auto found = control_.definition_of(needed);
+                if (found && needed.must_match && found != needed.create) {
+                    fail(
+                        "the target has it with another definition; make them alike, or choose "
+                        "another type with --cast");
+                }
+                if (found) return;
+                control_.execute(needed.create);
+                footprint_.undo.push_back(needed.drop);
+            });
+        }
+    }
+}
+
+void WorkTables::choose_locator(TableRun& table) const {
+    const TablePlan& plan = table.plan;
+    const auto same_order = [&](const std::string& name) {
+        const auto& read = plan.source.table.columns;
+        const auto column = std::ranges::find(read, name, &Column::name);
+        if (column == read.end()) return false;
+        // SQLite's integers are sure to be integers only as a rowid.
+        const bool integer = column->type.kind == Kind::integer ||
+                             (column->type.kind == Kind::dynamic && column->identity);
+        const Type& written = plan.written[column - read.begin()].type;
+        return integer && (written.kind == Kind::integer || written.kind == Kind::dynamic) &&
+               !lower(written.native).contains("text");
+    };
+    const bool small = table.split.chunks() == 1 && plan.source_table.estimated_rows &&
+                       !run_.budget.is_large(plan.source_table);
+    const bool room_for_position = plan.target.columns.size() < 1000;
+    if (plan.staging == Staging::kept) {
+        table.locator = Locator::position;
+    } else if (!small && !table.split.columns.empty() &&
+               std::ranges::all_of(table.split.columns, same_order)) {
+        table.locator = Locator::range;
+    } else if (!small && !dialect_.hidden_row_id(plan.target).empty()) {
+        table.locator = Locator::row_id;
+    } else {
+        table.locator = small || !room_for_position ? Locator::whole : Locator::position;
+    }
+}
+
+NewTable WorkTables::new_table(const TableRun& table) const {
+    NewTable created{table.plan.target, table.plan.work};
+    for (const std::size_t column : table.zero_date_columns)
+        created.table.find(table.plan.written[column].name)->nullable = true;
+    return created;
+}
+
+void WorkTables::start(TableRun& table) {
+    const TablePlan& plan = table.plan;
+    choose_locator(table);
+    if (survey_.exists(plan.first_stop())) drop_helpers(control_, {&plan.first_stop(), 1});
+    control_.begin(Writes::work_tables);
+    ledger_.forget(control_, table_id(plan.target.name));
+    if (plan.staging == Staging::kept) {
+        control_.execute(dialect_.create_staging(plan.staging_table, plan.stored_columns(), false));
+    } else {
+        NewTable created = new_table(table);
+        if (table.has_positions())
+            created.table.columns.push_back({position_column, dialect_.position_type()});
+        execute_all(run_, control_, dialect_.create(created), false);
+    }
+    ledger_.set_note(control_, table_id(plan.target.name), table_note(dialect_, table));
+    control_.execute("COMMIT");
+}
+
+void WorkTables::load() {
+    sweep(survey_);
+    create_prerequisites();
+    if (tables_.empty()) return;
+    footprint_.tables.clear();
+    for (const TableRun* table : tables_)
+        extend(footprint_.tables,
+               {table->plan.work, {table->plan.work.schema, table->plan.staging_table.name}});
+    footprint_.tables.push_back(ledger_.name());
+
+    Resumption resumption(run_, survey_, ledger_);
+    tables_[0]->doing("creating its work table", [&] {
+        if (resumption.has_ledger()) return;
+        if (survey_.exists(ledger_.name())) ledger_.drop(control_);
+        ledger_.create(control_);
+        ledger_.set_note(control_, "run", run_note(run_));
+    });
+    std::vector<TableRun*> fresh;
+    for (TableRun* table : tables_) {
+        table->doing("taking over an interrupted run's rows", [&] {
+            if (!resumption.take_over(*table)) fresh.push_back(table);
+        });
+    }
+    footprint_.has_parts = fresh.size() < tables_.size();
+    run_.sessions.for_each(
+        fresh.size(), survey_.readers(), [&](std::size_t number, Connection& source) {
+            TableRun& table = *fresh[number];
+            table.doing("reading the source", [&] {
+                table.split = split_rows(source, table.plan.source_table, table.source,
+                                         run_.job.split_by, run_.budget);
+            });
+        });
+    for (TableRun* table : fresh) table->doing("creating it", [&] { start(*table); });
+    fail_point("created");
+
+    const std::vector<ChunkTask> tasks = resumption.remaining(tables_);
+    const Connections& targets = writers();
+    std::vector<std::optional<SegmentWriter>> open(targets.size());
+    pump_rows(run_, tasks,
+              {.readers = survey_.readers(),
+               .writers = targets.size(),
+               .write = [&](std::size_t writer, const Segment& segment) {
+                   write(*targets[writer], open[writer], segment);
+               }});
+    fail_point("loaded");
+}
+
+void WorkTables::write(Connection& target, std::optional<SegmentWriter>& writer,
+                       const Segment& segment) {
+    TableRun& table = *segment.table;
+    target.begin(Writes::work_tables);
+    if (!writer || &writer->table() != &table) writer.emplace(run_, table, target);
+    std::int64_t first_id = 0;
+    if (table.locator == Locator::row_id) {
+        first_id = 1 + target
+                           .query(std::format("SELECT max({}) FROM {}",
+                                              dialect_.hidden_row_id(table.plan.target),
+                                              dialect_.qualified(table.plan.work)))
+                           .at(0)
+                           .integer(0);
+    }
+    const std::uint64_t stored = writer->write(segment);
+    ledger_.add(
+        target, table_id(table.plan.target.name),
+        {segment.chunk, segment.first, segment.digest, stored, segment.ends_chunk, first_id});
+    fail_point("segment-written");
+    target.execute("COMMIT");
+    footprint_.has_parts = true;
+    ++footprint_.progress;
+    fail_point("segment-committed");
+}
+
+void WorkTables::build() {
+    if (tables_.empty()) return;
+    run_.sessions.for_each(tables_.size(), writers(), [&](std::size_t number, Connection& target) {
+        TableRun& table = *tables_[number];
+        const TablePlan& plan = table.plan;
+        run_.observer.entered(table.number, Stage::indexing);
+        if (plan.staging == Staging::kept)
+            table.doing("", [&] { StagedRows(run_, table, target).prepare(); });
+        if (plan.exists) return;
+        const NewTable created = new_table(table);
+        Statements steps = dialect_.build(created);
+        if (plan.staging == Staging::kept) {
+            table.doing("creating it", [&] {
+                drop_helpers(target, {&plan.work, 1});
+                execute_all(run_, target, dialect_.create(created), false);
+                target.begin(Writes::work_tables);
+                StagedRows rows(run_, table, target);
+                rows.settle();
+                rows.apply();
+                target.execute("COMMIT");
+            });
+        } else if (survey_.exists(plan.work)) {
+            const Table found = target.describe(plan.work);
+            std::erase_if(steps, [&](const Statement& step) {
+                return !step.index.empty() &&
+                       (std::ranges::contains(found.indexes, step.index, &Index::name) ||
+                        (found.primary_key && found.primary_key->name == step.index));
+            });
+        }
+        table.doing("building its keys", [&] {
+            try {
+                execute_all(run_, target, steps, false);
+            } catch (const Error& error) {
+                if (error.kind() != ErrorKind::duplicate) throw;
+                fail(
+                    "{}; choose which row wins with --on-duplicate skip or overwrite, or set the "
+                    "others aside with --max-rejects",
+                    error.what());
+            }
+        });
+        fail_point("table-built");
+    });
+}
+
+Statements WorkTables::publication() const {
+    Statements steps;
+    std::vector<NewTable> tables;
+    for (const TableRun& table : run_.tables) {
+        if (table.plan.exists) continue;
+        tables.push_back(new_table(table));
+        if (table.locator != Locator::position || table.plan.staging == Staging::kept) continue;
+        steps.push_back({std::format("ALTER TABLE {} DROP COLUMN {}",
+                                     dialect_.qualified(table.plan.work), position_column)});
+    }
+    extend(steps, dialect_.publish(tables));
+    return steps;
+}
+
+Statements WorkTables::removal() const {
+    Statements steps;
+    const auto drop = [&](const TableName& table) {
+        steps.push_back({"DROP TABLE IF EXISTS " + dialect_.qualified(table)});
+    };
+    for (const TableRun* table : tables_) {
+        if (table->plan.staging == Staging::kept) drop(table->plan.staging_table);
+    }
+    if (!tables_.empty()) drop(ledger_.name());
+    return steps;
+}
+
+void WorkTables::analyze() {
+    std::vector<TableName> changed;
+    for (const TableRun& table : run_.tables) {
+        const bool filled = table.plan.has_rows == false || table.plan.mode == Mode::replace;
+        if (filled && table.rows.read > 0) changed.push_back(table.plan.target.name);
+    }
+    run_.sessions.for_each(changed.size(),
+                           writers_.empty() ? Connections{survey_.target()} : writers_,
+                           [&](std::size_t number, Connection& target) {
+                               try {
+                                   target.execute(dialect_.analyze(changed[number]));
+                               } catch (const Error& error) {
+                                   if (error.kind() != ErrorKind::permission) throw;
+                               }
+                           });
+}
+
+}  // namespace rowhaul

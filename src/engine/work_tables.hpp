@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+
+#include "engine/pump.hpp"
+#include "engine/segment_writer.hpp"
+#include "engine/survey.hpp"
+
+namespace rowhaul {
+
+/// What a run has made in the target that is not yet the user's.
+struct Footprint {
+    /// Dropped in this order.
+    std::vector<TableName> tables;
+    /// Statements that remove types, schemas and added columns, to be run last to first.
+    Strings undo;
+    /// The tables hold rows that the same command can reuse.
+    std::atomic<bool> has_parts = false;
+    /// The existing tables are committed, so the new ones must stay until they are published.
+    bool awaits_publication = false;
+    /// Segments written, over all attempts.
+    std::atomic<std::uint64_t> progress = 0;
+};
+
+/// The tables that a run fills before it touches any of the user's.
+class WorkTables {
+public:
+    WorkTables(Run& run, const Survey& survey, Footprint& footprint);
+
+    /// Creates them, or takes over those of an interrupted run, and fills them.
+    void load();
+    /// Gives the new tables their keys and indexes.
+    void build();
+    /// The statements that make the new tables the user's.
+    Statements publication() const;
+    /// The statements that remove the ledger and the staging tables.
+    Statements removal() const;
+    void analyze();
+    const Ledger& ledger() const { return ledger_; }
+
+private:
+    void create_prerequisites();
+    void start(TableRun& table);
+    void choose_locator(TableRun& table) const;
+    NewTable new_table(const TableRun& table) const;
+    const Connections& writers();
+    void write(Connection& target, std::optional<SegmentWriter>& writer, const Segment& segment);
+
+    Run& run_;
+    const Survey& survey_;
+    Footprint& footprint_;
+    Connection& control_;
+    const Dialect& dialect_;
+    Ledger ledger_;
+    std::vector<TableRun*> tables_;
+    Connections writers_;
+};
+
+TableName ledger_of(const Facts& facts);
+/// Drops rowhaul's own tables, whatever refers to them.
+void drop_helpers(Connection& target, std::span<const TableName> tables);
+
+}  // namespace rowhaul

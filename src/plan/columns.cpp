@@ -1,0 +1,187 @@
+#include "plan/columns.hpp"
+
+#include "core/fail.hpp"
+#include "plan/new_table.hpp"
+#include "values/convert.hpp"
+
+namespace rowhaul {
+namespace {
+
+bool has_all(std::span<const Column> columns, const Strings& names) {
+    return std::ranges::all_of(names, [&](const std::string& name) {
+        return std::ranges::contains(columns, name, &Column::name);
+    });
+}
+
+class ColumnPlanner {
+public:
+    ColumnPlanner(const Job& job, const Facts& facts, const TableFacts& table, NameSpace& names,
+                  TablePlan& planned, Plan& plan)
+        : job_(job), facts_(facts), table_(table), names_(names), planned_(planned), plan_(plan) {}
+
+    void plan() {
+        choose_columns();
+        const Strings key = source_key();
+        if (table_.target) {
+            match_columns();
+        } else {
+            design_table(job_, facts_, table_, key, read_, names_, planned_, plan_);
+            for (const Column& column : planned_.target.columns) {
+                if (!column.generated) planned_.written.push_back(column);
+            }
+        }
+        if (read_.empty()) fail("it has no column that can be written");
+        for (std::size_t i = 0; i < read_.size(); ++i) pair_types(read_[i], planned_.written[i]);
+        choose_key(key);
+        if (!job_.cursor.empty())
+            planned_.cursor =
+                &named_column(job_, facts_, read_, job_.cursor, "--cursor") - read_.data();
+        planned_.source.table.columns = std::move(read_);
+    }
+
+private:
+    std::string styled(const std::string& name) const {
+        return target_name(name, job_.names, facts_.target.can);
+    }
+
+    void choose_columns() {
+        const auto& all = table_.source.columns;
+        for (const Column& column : all) {
+            if (std::ranges::count(all, column.name, &Column::name) > 1)
+                fail("two columns are named {}; rename one with AS", column.name);
+        }
+        if (job_.columns.empty()) read_ = all;
+        for (const std::string& name : job_.columns)
+            read_.push_back(named_column(job_, facts_, all, name, "--columns"));
+    }
+
+    Strings source_key() const {
+        if (job_.key.empty())
+            return has_all(read_, table_.source.key()) ? table_.source.key() : Strings();
+        return collect(job_.key, [&](const std::string& name) {
+            return named_column(job_, facts_, read_, name, "--key").name;
+        });
+    }
+
+    void match_columns() {
+        Table& target = planned_.target = *table_.target;
+        const Strings existing = collect(target.columns, &Column::name);
+        const Strings wanted =
+            collect(read_, [&](const Column& column) { return styled(column.name); });
+        std::vector<Column> matched;
+        std::vector<Column> missing;
+        for (std::size_t i = 0; i < read_.size(); ++i) {
+            auto place = match_name(wanted[i], existing);
+            if (place && existing[*place] != wanted[i] &&
+                std::ranges::contains(wanted, existing[*place]))
+                place.reset();
+            if (!place) {
+                missing.push_back(read_[i]);
+            } else if (const Column& column = target.columns[*place]; !column.generated) {
+                if (has_all(planned_.written, {column.name}))
+                    fail("two columns would both go to {}; rename one in a --query", column.name);
+                matched.push_back(read_[i]);
+                planned_.written.push_back(column);
+            }
+        }
+        read_ = std::move(matched);
+        if (!missing.empty()) add_columns(std::move(missing));
+    }
+
+    void add_columns(std::vector<Column> missing) {
+        if (!job_.add_columns) {
+            fail("the target has no column {}; add with --add-columns, or leave out with --columns",
+                 join(missing, ", ", &Column::name));
+        }
+        // The rows already there have no values for them.
+        for (Column& column : missing)
+            column = {
+                .name = column.name, .type = column.type, .prerequisites = column.prerequisites};
+        TableFacts bare{.source = {.name = table_.source.name,
+                                   .columns = missing,
+                                   .storage = table_.source.storage},
+                        .target_name = table_.target_name,
+                        .profiles = table_.profiles};
+        TablePlan designed;
+        design_table(job_, facts_, bare, {}, missing, names_, designed, plan_);
+        planned_.undecided = designed.undecided;
+        planned_.added = designed.target.columns;
+        planned_.target.prerequisites = designed.target.prerequisites;
+        extend(planned_.target.columns, planned_.added);
+        extend(planned_.written, planned_.added);
+        extend(read_, missing);
+    }
+
+    void pair_types(Column& from, Column& to) const {
+        if (!facts_.same_engine() || to.type.kind == Kind::json)
+            from.type = facts_.source.portable_type(from.type);
+        to.type = in_context("column " + to.name,
+                             [&] { return facts_.target.receiving_type(from.type, to.type); });
+        if (convertible(from.type, to.type)) return;
+        fail(
+            "column {} is {} in the source and {} in the target, and no value means the same in "
+            "both; convert it in a --query",
+            from.name, from.type.native, to.type.native);
+    }
+
+    void choose_key(const Strings& source_key) {
+        const Table& target = planned_.target;
+        Strings from_source;
+        for (const std::string& name : has_all(read_, source_key) ? source_key : Strings()) {
+            from_source.push_back(
+                planned_.written[std::ranges::find(read_, name, &Column::name) - read_.begin()]
+                    .name);
+        }
+        const bool own =
+            job_.key.empty() && target.primary_key && has_all(planned_.written, target.key());
+        planned_.key = own ? target.key() : from_source;
+        if (planned_.exists && !job_.key.empty() && planned_.key.empty())
+            fail("--key names a column that the target generates");
+        if (planned_.key.empty()) return;
+        Strings in_source;
+        bool plain_values = true;
+        for (const std::string& name : planned_.key) {
+            const std::size_t place = planned_.place_of(name);
+            in_source.push_back(read_[place].name);
+            // Distinct strings can be equal under the target's collation, and 1 and '1' in its
+            // type.
+            const Kind kind = planned_.written[place].type.kind;
+            const bool designed =
+                !planned_.exists && cast_for(facts_, table_, read_[place]) == nullptr;
+            plain_values &=
+                designed || kind == Kind::uuid ||
+                (width_of(read_[place].type) > 0 && width_of(planned_.written[place].type) > 0);
+        }
+        planned_.keys_are_distinct = plain_values && table_.source.is_unique_on(in_source);
+    }
+
+    const Job& job_;
+    const Facts& facts_;
+    const TableFacts& table_;
+    NameSpace& names_;
+    TablePlan& planned_;
+    Plan& plan_;
+    std::vector<Column> read_;
+};
+
+}  // namespace
+
+void plan_columns(const Job& job, const Facts& facts, const TableFacts& table, NameSpace& names,
+                  TablePlan& planned, Plan& plan) {
+    ColumnPlanner(job, facts, table, names, planned, plan).plan();
+}
+
+const Column& named_column(const Job& job, const Facts& facts, std::span<const Column> columns,
+                           const std::string& name, std::string_view option) {
+    const Strings names = collect(columns, &Column::name);
+    const Strings styled = collect(names, [&](const std::string& each) {
+        return target_name(each, job.names, facts.target.can);
+    });
+    const auto place = match_name(name, names).or_else([&] { return match_name(name, styled); });
+    if (!place)
+        fail("{} names {}, which is not among the columns that are read{}", option, name,
+             suggestion(name, names));
+    return columns[*place];
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace rowhaul {
+
+/// Chooses the columns to read, pairs them with the target's, and settles the key and cursor.
+void plan_columns(const Job& job, const Facts& facts, const TableFacts& table, NameSpace& names,
+                  TablePlan& planned, Plan& plan);
+
+/// The source's column that an option names.
+const Column& named_column(const Job& job, const Facts& facts, std::span<const Column> columns,
+                           const std::string& name, std::string_view option);
+
+}  // namespace rowhaul

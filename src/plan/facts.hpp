@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "connector/selection.hpp"
+#include "plan/naming.hpp"
+#include "values/profile.hpp"
+
+namespace rowhaul {
+
+struct TableFacts {
+    /// For a query, only its columns.
+    Table source;
+    TableName target_name;
+    std::optional<Table> target;
+    /// Nothing if the user may not read the target.
+    std::optional<bool> has_rows = false;
+    /// By source column.
+    std::map<std::string, Profile> profiles;
+};
+
+struct Cast {
+    /// As typed, and as the source spells it if it is a type.
+    std::string from;
+    std::string from_type;
+    Type to;
+};
+
+/// All that a plan rests on.
+struct Facts {
+    const Dialect& source;
+    const Dialect& target;
+    TableNaming naming;
+    std::vector<TableFacts> tables;
+    NameSpace names;
+    std::vector<Cast> casts;
+    /// `--work-schema` as the target spells it, if given.
+    std::optional<std::string> work_schema;
+    /// Tells this command's work tables from those of any other.
+    std::string command;
+
+    bool same_engine() const { return source.can.engine == target.can.engine; }
+};
+
+}  // namespace rowhaul

@@ -1,0 +1,62 @@
+#include "plan/helper_names.hpp"
+
+#include <format>
+
+namespace rowhaul {
+namespace {
+
+constexpr std::size_t id_digits = 12;
+
+std::string id_of(const Strings& parts) {
+    const auto counted = [](const std::string& part) {
+        return std::format("{}:{}", part.size(), part);
+    };
+    return std::format("{:016x}", hash_of(join(parts, "", counted))).substr(0, id_digits);
+}
+
+std::string pairs(const std::map<std::string, std::string>& map) {
+    return id_of(collect(map, [](const auto& pair) { return id_of({pair.first, pair.second}); }));
+}
+
+}  // namespace
+
+std::string command_id(const Job& job, const std::string& source_name) {
+    const auto choice = [](auto value) { return std::to_string(std::to_underlying(value)); };
+    return id_of(
+        {source_name, id_of(job.tables), id_of(job.exclude), job.query, pairs(job.params),
+         id_of(job.columns), job.where, job.into, job.into_schema, id_of(job.key), pairs(job.casts),
+         choice(job.names),
+         job.mode.transform(choice).value_or(job.cursor.empty() ? choice(Mode::fresh) : ""),
+         job.on_duplicate.transform(choice).value_or(""), job.cursor, job.split_by});
+}
+
+std::string cursor_id(const Job& job, const std::string& source_name, const TableName& source,
+                      const TableName& target) {
+    return table_id(target) + id_of({source_name, source.schema, source.name, job.query, job.where,
+                                     pairs(job.params), lower(job.cursor)});
+}
+
+std::string table_id(const TableName& target) {
+    return id_of({target.schema, target.name});
+}
+
+std::string work_table_name(const TableName& target, const std::string& command) {
+    return std::format("{}{}_{}", helper_prefix, table_id(target), command);
+}
+
+std::string ledger_name(const std::string& command) {
+    return std::format("{}ledger_{}", helper_prefix, command);
+}
+
+std::optional<HelperName> parse_helper_name(const std::string& name) {
+    if (!name.starts_with(helper_prefix)) return std::nullopt;
+    const Strings parts = split(name.substr(helper_prefix.size()), '_');
+    const auto is_id = [](const std::string& part) {
+        return part.size() == id_digits && from_hex(part);
+    };
+    if (parts.size() < 2 || !is_id(parts[1]) || (parts[0] != "ledger" && !is_id(parts[0])))
+        return std::nullopt;
+    return HelperName{parts[0] == "ledger" ? "" : parts[0], parts[1]};
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,86 @@
+#include "plan/job_rules.hpp"
+
+#include <set>
+
+#include "core/fail.hpp"
+#include "core/schema.hpp"
+#include "core/units.hpp"
+
+namespace rowhaul {
+namespace {
+
+void require(bool condition, std::string_view message) {
+    if (!condition) fail(ErrorKind::usage, "{}", message);
+}
+
+/// One piece of SQL, without closing semicolons or comments. Adds the parameters that it uses.
+std::string single_piece(const std::string& sql, std::string_view option, const SqlSyntax& syntax,
+                         std::set<std::string>& parameters) {
+    if (sql.empty()) return {};
+    auto tokens = tokenize(sql, syntax);
+    while (!tokens.empty() && tokens.back().is(";")) tokens.pop_back();
+    require(!tokens.empty(), std::format("{} is empty", option));
+    for (const Token& token : tokens) {
+        require(!token.is(";"), std::format("{} holds more than one statement", option));
+        require(token.depth >= 0,
+                std::format("{} closes a parenthesis that it did not open", option));
+        if (token.type == Token::Type::parameter) parameters.emplace(token.text.substr(1));
+    }
+    return text_of(tokens);
+}
+
+void check_parameters(const Job& job, const std::set<std::string>& used) {
+    for (const std::string& name : used) {
+        require(job.params.contains(name),
+                std::format("the SQL uses :{0}; give it a value with --param {0}=VALUE", name));
+    }
+    for (const auto& [name, value] : job.params) {
+        require(used.contains(name),
+                std::format("--param {0} is given, but the SQL has no :{0}", name));
+    }
+}
+
+void check_distinct(const Strings& names, std::string_view option) {
+    for (const std::string& name : names) {
+        require(!name.empty(), std::format("{} has an empty name", option));
+        require(std::ranges::count(names, name) == 1,
+                std::format("{} names {} twice", option, name));
+    }
+}
+
+}  // namespace
+
+Job checked_job(Job job, const SqlSyntax& source, const SqlSyntax& target) {
+    std::set<std::string> parameters;
+    job.query = single_piece(job.query, "--query", source, parameters);
+    job.where = single_piece(job.where, "--where", source, parameters);
+    for (auto& [from, type] : job.casts) {
+        require(!from.empty() && !type.empty(),
+                "write --cast as table.column=TYPE or SOURCE_TYPE=TYPE");
+        type = single_piece(type, "--cast", target, parameters);
+    }
+    check_parameters(job, parameters);
+    check_distinct(job.columns, "--columns");
+    check_distinct(job.key, "--key");
+    require(job.query.empty() || (job.tables.empty() && job.exclude.empty()),
+            "give either --query or --table and --exclude, not both");
+    require(job.query.empty() || !job.into.empty(), "a --query needs --into TABLE");
+    require(job.into.empty() || job.tables.size() <= 1,
+            "--into takes one table; for several, use --into-schema");
+    require(!job.into.starts_with(helper_prefix),
+            std::format("names that start with {} are rowhaul's own", helper_prefix));
+    require(job.cursor.empty() || (job.mode != Mode::fresh && job.mode != Mode::replace),
+            "--cursor loads only what changed, so it needs --mode upsert or append");
+    require(job.lookback.empty() || !job.cursor.empty(), "--lookback needs --cursor");
+    require(job.lookback.empty() || parse_span(job.lookback) || to_integer(job.lookback) >= 0,
+            "--lookback is a span such as 15m or 2h, or a count of an integer's values");
+    require(job.read_batch_rows > 0 && job.write_batch_rows > 0, "a batch has at least one row");
+    return job;
+}
+
+std::string_view to_string(Mode mode) {
+    constexpr std::array names{"new", "append", "upsert", "replace"};
+    return names.at(std::to_underlying(mode));
+}
+
+}  // namespace rowhaul

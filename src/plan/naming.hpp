@@ -1,0 +1,49 @@
+#pragma once
+
+#include "connector/connection.hpp"
+#include "rowhaul/job.hpp"
+
+namespace rowhaul {
+
+/// The source's tables that `--table` and `--exclude` choose.
+std::vector<TableName> choose_tables(const Job& job, const Inventory& source);
+/// The schemas that the patterns may name.
+Strings schemas_named(const Job& job);
+
+/// The name in the job's style, cut to what the target allows.
+std::string target_name(const std::string& name, NameStyle style, const Capabilities& target);
+
+/// Gives each table of the source its name in the target.
+class TableNaming {
+public:
+    /// `schema` is `--into-schema` as the target spells it, if given.
+    TableNaming(const Job& job, const Capabilities& source, const Capabilities& target,
+                const Inventory& existing, std::optional<std::string> schema);
+
+    /// Existing names are matched exactly, then ignoring case. Two tables never get one name.
+    std::vector<TableName> names_for(std::span<const TableName> sources) const;
+    /// The existing table that stands for one outside the run.
+    std::optional<TableName> counterpart(const TableName& source) const;
+    /// The name before it is matched with existing ones.
+    TableName usual_name(const TableName& source) const;
+    bool exists(const TableName& target) const;
+
+private:
+    TableName chosen_name(const TableName& source) const;
+    std::optional<TableName> match(const TableName& wanted,
+                                   std::span<const TableName> claimed) const;
+
+    std::string into_;
+    NameStyle style_;
+    Capabilities target_;
+    bool keeps_schemas_;
+    std::optional<std::string> schema_;
+    std::string default_schema_;
+    /// By lower-cased name.
+    std::multimap<TableName, TableName> existing_;
+};
+
+/// As messages show it: with its schema unless that is the usual one.
+std::string shown(const TableName& table);
+
+}  // namespace rowhaul

@@ -1,0 +1,330 @@
+#include "plan/new_table.hpp"
+
+#include <set>
+
+#include "core/fail.hpp"
+#include "values/convert.hpp"
+
+namespace rowhaul {
+namespace {
+
+/// 2 if it names the column, 1 if its exact type, and 0 if its type without a length.
+std::optional<int> closeness(const Cast& cast, const TableFacts& table, const Column& column) {
+    for (const std::string& owner :
+         {table.source.name.name, table.source.name.dotted(), table.target_name.name}) {
+        if (equal_ignoring_case(cast.from, owner + "." + column.name)) return 2;
+    }
+    const auto squeezed = [](const std::string& text) { return replace_all(lower(text), " ", ""); };
+    std::string native = squeezed(column.type.native);
+    for (const int score : {1, 0}) {
+        if (native == squeezed(cast.from) || native == squeezed(cast.from_type)) return score;
+        if (const auto open = native.find('('); open != std::string::npos)
+            native.erase(open, native.rfind(')') + 1 - open);
+    }
+    return std::nullopt;
+}
+
+/// What SQLite's values suggest, with room for those yet to come.
+Type with_room(Type type) {
+    if (type.kind == Kind::text || type.kind == Kind::binary || type.kind == Kind::json)
+        return {.kind = type.kind, .nul = true};
+    return type;
+}
+
+class Designer {
+public:
+    Designer(const Job& job, const Facts& facts, const TableFacts& table, TablePlan& planned,
+             Plan& plan)
+        : job_(job),
+          facts_(facts),
+          facts_of_table_(table),
+          source_(table.source),
+          planned_(planned),
+          table_(planned.target),
+          plan_(plan) {}
+
+    void design(const Strings& key, std::vector<Column>& columns, NameSpace& names) {
+        table_ = {.name = facts_of_table_.target_name, .comment = source_.comment};
+        name_columns(columns);
+        add_indexes(key);
+        add_foreign_keys();
+        add_natives();
+        for (const Column& column : columns) table_.columns.push_back(design_column(column, key));
+        facts_.target.adopt(table_, {facts_.same_engine(), names, plan_.notes, plan_.left_behind});
+        std::vector<Column> read;
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            convert_default(columns[i], table_.columns[i]);
+            if (!table_.columns[i].generated) read.push_back(columns[i]);
+        }
+        columns = std::move(read);
+    }
+
+private:
+    void leave(std::string what) { plan_.left_behind.push_back(std::move(what)); }
+    bool same_family() const { return facts_.source.can.family == facts_.target.can.family; }
+    std::string styled(const std::string& name) const {
+        return target_name(name, job_.names, facts_.target.can);
+    }
+
+    void name_columns(const std::vector<Column>& columns) {
+        std::map<std::string, std::string> holders;
+        for (const Column& column : columns) {
+            const std::string& name = names_[column.name] = styled(column.name);
+            const auto [holder, free] = holders.try_emplace(
+                facts_.target.can.column_names_ignore_case ? lower(name) : name, column.name);
+            if (!free)
+                fail("columns {} and {} would both become {}; rename one in a --query",
+                     holder->second, column.name, name);
+            if (cast_for(facts_, facts_of_table_, column) != nullptr) recast_.insert(column.name);
+        }
+    }
+
+    /// Nothing if one of them is not copied.
+    std::optional<Strings> renamed(const Strings& columns) const {
+        if (!std::ranges::all_of(columns,
+                                 [&](const std::string& name) { return names_.contains(name); }))
+            return std::nullopt;
+        return collect(columns, [&](const std::string& name) { return names_.at(name); });
+    }
+
+    /// The source's SQL with the target's column names. Nothing if it cannot be used.
+    std::optional<std::string> retargeted(const std::string& sql) const {
+        if (!facts_.same_engine()) return std::nullopt;
+        const SqlSyntax& syntax = facts_.source.can.syntax;
+        const auto tokens = tokenize(sql, syntax);
+        const Strings source_names = collect(source_.columns, &Column::name);
+        std::string result;
+        const char* copied = sql.data();
+        for (std::size_t i = 0; i < tokens.size(); ++i) {
+            const bool identifier =
+                tokens[i].type == Token::Type::word || tokens[i].type == Token::Type::name;
+            const bool other_use = (i > 0 && tokens[i - 1].is("::")) ||
+                                   (i + 1 < tokens.size() && tokens[i + 1].is("("));
+            const auto column = identifier && !other_use
+                                    ? match_name(tokens[i].content(syntax), source_names)
+                                    : std::nullopt;
+            if (!column) continue;
+            const std::string& name = source_names[*column];
+            if (!names_.contains(name) || recast_.contains(name)) return std::nullopt;
+            if (names_.at(name) == name) continue;
+            result.append(copied, tokens[i].text.begin())
+                .append(facts_.target.quote(names_.at(name)));
+            copied = tokens[i].text.end();
+        }
+        return result.append(copied, sql.data() + sql.size());
+    }
+
+    std::optional<Index> carried(Index index) const {
+        const auto columns = renamed(index.columns());
+        index.native = retargeted(index.native).value_or("");
+        if (!columns ||
+            (!index.plain && index.native.empty() && (index.method.empty() || !same_family())))
+            return std::nullopt;
+        index.name = styled(index.name);
+        for (std::size_t i = 0; i < columns->size(); ++i) {
+            IndexPart& part = index.parts[i];
+            if (!same_family() || recast_.contains(part.column))
+                part = {.descending = part.descending};
+            part.column = (*columns)[i];
+        }
+        return index;
+    }
+
+    void add_indexes(const Strings& key) {
+        std::vector<Index> indexes = source_.indexes;
+        if (source_.primary_key && key == source_.key()) {
+            table_.primary_key = carried(*source_.primary_key);
+        } else if (source_.primary_key) {
+            indexes.push_back(index_on(source_.key(), true));
+        }
+        if (!table_.primary_key && !key.empty()) table_.primary_key = index_on(*renamed(key), true);
+        for (const Index& index : indexes) {
+            auto kept = carried(index);
+            kept ? table_.indexes.push_back(std::move(*kept)) : leave(label(source_, index));
+        }
+        // Each run looks up the rows that it reads again.
+        const auto cursor = match_name(job_.cursor, collect(source_.columns, &Column::name));
+        const auto name = cursor ? renamed({source_.columns[*cursor].name}) : std::nullopt;
+        if (name && key.empty() && !in_key(table_, name->front()))
+            table_.indexes.push_back(index_on(*name, false));
+    }
+
+    std::optional<TableName> in_run(const TableName& source) const {
+        const auto found = std::ranges::find(
+            facts_.tables, source, [](const TableFacts& each) { return each.source.name; });
+        return found == facts_.tables.end() ? std::nullopt : std::optional(found->target_name);
+    }
+
+    void add_foreign_keys() {
+        for (ForeignKey key : source_.foreign_keys) {
+            const auto columns = renamed(key.columns);
+            const auto parent =
+                in_run(key.parent).or_else([&] { return facts_.naming.counterpart(key.parent); });
+            if (!columns || !parent || std::ranges::contains(key.parent_columns, "")) {
+                leave(label(source_, key) + (parent ? "" : ": the target has no such table"));
+                continue;
+            }
+            key.name = styled(key.name);
+            key.columns = *columns;
+            key.parent = *parent;
+            for (std::string& column : key.parent_columns) column = styled(column);
+            key.native = retargeted(key.native).value_or("");
+            table_.foreign_keys.push_back(std::move(key));
+        }
+    }
+
+    /// What only the source's own engine understands.
+    void add_natives() {
+        for (const Check& check : source_.checks) {
+            const auto expression = retargeted(check.expression);
+            expression ? table_.checks.push_back({styled(check.name), *expression})
+                       : leave(std::format("check {} of table {}",
+                                           check.name.empty() ? check.expression : check.name,
+                                           source_.name.name));
+        }
+        for (const std::string& trigger : source_.triggers)
+            leave(std::format("trigger {} of table {}", trigger, source_.name.name));
+        extend(plan_.left_behind, source_.uncopied);
+        if (same_family()) {
+            table_.collation = source_.collation;
+            table_.storage = source_.storage;
+            table_.transactional = source_.transactional;
+        }
+        // Partitions keep their names, and their table's key must hold the columns that choose
+        // them.
+        const bool as_is = table_.key() == renamed(source_.key()) &&
+                           (source_.partitions.empty() || job_.into.empty());
+        const auto options = as_is ? retargeted(source_.native_options) : std::nullopt;
+        if (!options) return;
+        table_.native_options = *options;
+        table_.partitioned = source_.partitioned;
+        for (const Partition& partition : source_.partitions) {
+            const auto moved = [&](const TableName& name) {
+                return name == source_.name ? table_.name : facts_.naming.usual_name(name);
+            };
+            table_.partitions.push_back({moved(partition.name), moved(partition.parent),
+                                         retargeted(partition.native).value_or(partition.native)});
+        }
+        for (const TableName& parent : source_.inherits) {
+            if (const auto name = in_run(parent)) table_.inherits.push_back(*name);
+        }
+    }
+
+    /// Nothing until it is taken, and for a table that will get more rows than it has now.
+    const Profile* profile_of(const Column& column) {
+        if (!job_.cursor.empty() && column.type.kind != Kind::dynamic) return nullptr;
+        const auto found = facts_of_table_.profiles.find(column.name);
+        if (found != facts_of_table_.profiles.end()) return &found->second;
+        planned_.undecided.push_back(column);
+        planned_.undecided.back().type = facts_.source.portable_type(column.type);
+        return nullptr;
+    }
+
+    /// The values that the new column must hold, with no native name.
+    Type values_of(const Column& column) {
+        Type type = facts_.source.portable_type(column.type);
+        if (type.kind == Kind::dynamic) {
+            const Profile* profile = profile_of(column);
+            type = (profile != nullptr ? *profile : Profile()).narrowed(type);
+            if (!job_.cursor.empty()) type = with_room(type);
+        } else if (facts_.target.wants_profile(type, in_key(table_, names_.at(column.name)))) {
+            if (const Profile* profile = profile_of(column)) type = profile->narrowed(type);
+        }
+        return named(type, "");
+    }
+
+    void allow_for_zero_dates(const Column& from, Column& column) {
+        if (column.nullable || !from.type.irregular_dates || same_family()) return;
+        const bool zero_default = from.default_value.text.starts_with("0000-00-00");
+        if (zero_default || !job_.cursor.empty()) {
+            column.nullable = true;
+        } else if (facts_.target.can.late_not_null) {
+            column.nullable_while_loading = true;
+        } else if (const Profile* profile = profile_of(from)) {
+            column.nullable = profile->has_zero_dates();
+        }
+    }
+
+    Column design_column(const Column& from, const Strings& key) {
+        Column column = from;
+        column.name = names_.at(from.name);
+        const Cast* cast = cast_for(facts_, facts_of_table_, from);
+        const bool kept = cast == nullptr && facts_.target.keeps(from.type, facts_.source.can);
+        if (!kept) {
+            column.type = cast != nullptr ? cast->to : values_of(from);
+            column.prerequisites.clear();
+        }
+        if (!kept || !facts_.same_engine()) column.default_value.native.clear();
+        if (column.identity && (!kept || !facts_.same_engine())) {
+            column.identity->sequence_options.clear();
+            column.identity->owns_sequence = true;
+        }
+        if (column.identity && !column.identity->owns_sequence) {
+            column.identity->sequence = facts_.naming.usual_name(column.identity->sequence);
+        }
+        column.invisible = from.invisible && same_family();
+        if (!kept && same_family() && !from.on_update.empty()) {
+            leave(label(source_, from, "ON UPDATE clause"));
+            column.on_update.clear();
+        }
+        const bool keyed = std::ranges::contains(key, from.name);
+        if (keyed && !(facts_.same_engine() && key == source_.key())) column.nullable = false;
+        if (!keyed) allow_for_zero_dates(from, column);
+        // A key or cursor must be read, and so is stored.
+        const bool needed =
+            !job_.cursor.empty() && (keyed || equal_ignoring_case(from.name, job_.cursor));
+        column.generation = kept && !needed ? retargeted(from.generation).value_or("") : "";
+        column.generated = !column.generation.empty();
+        if (from.generated && !column.generated)
+            leave(label(source_, from, "expression") + "; its values are copied");
+        return column;
+    }
+
+    void convert_default(const Column& from, Column& column) {
+        Default& value = column.default_value;
+        if (value.form == Default::Form::literal && value.native.empty()) {
+            const Type type = facts_.source.portable_type(from.type);
+            const Type received = facts_.target.receiving_type(type, column.type);
+            const auto text = convertible(type, received) ? convert_text(type, received, value.text)
+                                                          : std::nullopt;
+            // A zero date becomes NULL, which needs no default.
+            const bool becomes_null = type.irregular_dates && value.text.starts_with("0000-00-00");
+            value = text ? Default{Default::Form::literal, *text}
+                         : Default{becomes_null ? Default::Form::none : Default::Form::expression};
+        }
+        if (value.form != Default::Form::expression || !value.native.empty()) return;
+        leave(label(source_, from, "default") +
+              (from.default_value.native.empty() ? "" : ": " + from.default_value.native));
+        value = {};
+    }
+
+    const Job& job_;
+    const Facts& facts_;
+    const TableFacts& facts_of_table_;
+    const Table& source_;
+    TablePlan& planned_;
+    Table& table_;
+    Plan& plan_;
+    /// The target's name of each copied column.
+    std::map<std::string, std::string> names_;
+    std::set<std::string> recast_;
+};
+
+}  // namespace
+
+void design_table(const Job& job, const Facts& facts, const TableFacts& table, const Strings& key,
+                  std::vector<Column>& columns, NameSpace& names, TablePlan& planned, Plan& plan) {
+    Designer(job, facts, table, planned, plan).design(key, columns, names);
+}
+
+const Cast* cast_for(const Facts& facts, const TableFacts& table, const Column& column) {
+    const auto best = std::ranges::max_element(
+        facts.casts, {}, [&](const Cast& cast) { return closeness(cast, table, column); });
+    return best != facts.casts.end() && applies(*best, table, column) ? &*best : nullptr;
+}
+
+bool applies(const Cast& cast, const TableFacts& table, const Column& column) {
+    return closeness(cast, table, column).has_value();
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,251 @@
+#include "plan/plan.hpp"
+
+#include "core/fail.hpp"
+#include "plan/columns.hpp"
+#include "plan/helper_names.hpp"
+#include "plan/job_rules.hpp"
+#include "plan/new_table.hpp"
+#include "plan/order.hpp"
+
+namespace rowhaul {
+namespace {
+
+void choose_mode(const Job& job, TablePlan& table) {
+    const Mode usual = job.cursor.empty()  ? Mode::fresh
+                       : table.key.empty() ? Mode::append
+                                           : Mode::upsert;
+    table.mode = job.mode.value_or(usual);
+    table.rule = job.on_duplicate.value_or(table.mode == Mode::upsert ? DuplicateRule::overwrite
+                                                                      : DuplicateRule::error);
+    if (table.key.empty() && table.rule != DuplicateRule::error) {
+        fail(
+            "it has no key, so {} cannot tell which rows are the same; name one with --key, or use "
+            "--mode append",
+            table.mode == Mode::upsert ? "an upsert" : "--on-duplicate");
+    }
+    table.checks_key_itself = table.exists && !table.key.empty() &&
+                              !table.target.is_unique_on(table.key) &&
+                              (!job.key.empty() || table.cursor);
+    if (table.mode != Mode::fresh || table.has_rows == false) return;
+    if (!table.has_rows)
+        fail(ErrorKind::permission,
+             "this user may not read the target to see that it is empty; use --mode append");
+    fail(
+        "the target already has rows; use --mode append, upsert or replace, or another name with "
+        "--into");
+}
+
+Staging choose_staging(const Job& job, const TablePlan& table, bool cyclic) {
+    const bool may_repeat = !table.key.empty() && !table.keys_are_distinct;
+    const bool settles = may_repeat && (table.rule != DuplicateRule::error || job.max_rejects > 0);
+    if (!table.exists) return settles ? Staging::kept : Staging::none;
+    if (table.mode == Mode::replace) return Staging::kept;
+    // A user who may only insert gets the rows in the source's order.
+    const bool staged_for_cycle = cyclic && table.has_rows.has_value();
+    const bool meets_rows =
+        table.has_rows != false && (table.rule != DuplicateRule::error || table.cursor);
+    const bool repeats = may_repeat && table.rule != DuplicateRule::error;
+    return meets_rows || repeats || table.checks_key_itself || staged_for_cycle ? Staging::temporary
+                                                                                : Staging::none;
+}
+
+void require_values(TablePlan& table) {
+    const bool matches_keys = table.staging != Staging::none || table.rule != DuplicateRule::error;
+    for (Column& column : table.written) {
+        column.nullable |= column.nullable_while_loading;
+        if (matches_keys && std::ranges::contains(table.key, column.name)) column.nullable = false;
+    }
+}
+
+std::string bulk_obstacle(const Facts& facts, const TablePlan& table,
+                          std::span<const Column> written) {
+    if (!facts.target.can.bulk_obstacle.empty()) return facts.target.can.bulk_obstacle;
+    if (table.exists && table.staging == Staging::none) {
+        if (!table.target.bulk_obstacle.empty()) return table.target.bulk_obstacle;
+        if (!table.target.transactional)
+            return "the table cannot take back a row that the bulk path bends";
+    }
+    for (const Column& column : written) {
+        if (!facts.target.loads_in_bulk(column.type))
+            return std::format("column {} ({}) goes as text", column.name, column.type.native);
+    }
+    return {};
+}
+
+/// Sends as much as can be without decoding it.
+void pass_undecoded(const Job& job, const Facts& facts, TablePlan& table) {
+    auto& read = table.source.table.columns;
+    bool whole = facts.source.can.whole_rows && facts.same_engine() && !table.cursor;
+    for (std::size_t i = 0; i < read.size(); ++i) {
+        Type& from = read[i].type;
+        Type& to = table.written[i].type;
+        const auto spelling = [](const Type& type) {
+            return type.base.empty() ? type.native : type.base;
+        };
+        bool same = facts.same_engine() && facts.source.passes_undecoded(from) &&
+                    from.kind == to.kind && spelling(from) == spelling(to) &&
+                    from.scale == to.scale;
+        if (same && !facts.target.loads_in_bulk(to)) {
+            // A rejected row must be readable.
+            same = job.max_rejects == 0;
+            if (same) from.kind = to.kind = Kind::opaque;
+        }
+        // Staging tables take NULL everywhere, so the check must be made here.
+        whole &= same &&
+                 (table.staging == Staging::none || table.written[i].nullable || !read[i].nullable);
+    }
+    table.source.whole_rows = whole;
+}
+
+void choose_strategy(const Job& job, const Facts& facts, TablePlan& table) {
+    const bool fresh = !table.exists || table.has_rows == false || table.mode == Mode::replace;
+    if (job.write == WriteStrategy::batch || (job.write == WriteStrategy::automatic && !fresh)) {
+        table.write_reason = job.write == WriteStrategy::batch
+                                 ? "asked for"
+                                 : "the table is in use; --write bulk is faster";
+        return;
+    }
+    TablePlan in_bulk = table;
+    pass_undecoded(job, facts, in_bulk);
+    table.write_reason = bulk_obstacle(facts, in_bulk, in_bulk.written);
+    if (!table.write_reason.empty()) return;
+    table = std::move(in_bulk);
+    table.bulk = true;
+    table.write_reason = job.write == WriteStrategy::bulk ? "asked for"
+                         : !table.exists                  ? "the table is new"
+                         : table.mode == Mode::replace    ? "a replace fills a work table"
+                                                          : "the table is empty";
+}
+
+void add_notes(const Job& job, const TablePlan& table, Strings& notes) {
+    const std::string name = shown(table.target.name);
+    const Table& source = table.source_table;
+    extend(notes, source.remarks);
+    if (!source.transactional) {
+        notes.push_back(std::format(
+            "source table {} is {}, which has no snapshots: it is read as it is at that time, "
+            "and its writers wait",
+            shown(source.name), source.storage));
+    }
+    if (source.hides_rows)
+        notes.push_back(
+            std::format("row-level security may hide rows of source table {}", shown(source.name)));
+    if (table.exists && !table.target.transactional) {
+        notes.push_back(std::format(
+            "table {} is {}, which cannot roll back: a failed run may leave some rows in it", name,
+            table.target.storage));
+    }
+    if (table.mode == Mode::append && table.has_rows != false &&
+        table.target.unique_keys().empty() && table.staging == Staging::none) {
+        notes.push_back(
+            std::format("table {} has no key, so running this again doubles the rows", name));
+    }
+    if (job.into.empty() && job.names == NameStyle::keep &&
+        table.target.name.name.size() < source.name.name.size()) {
+        notes.push_back(std::format("the name {} is too long for the target, and becomes {}",
+                                    source.name.name, name));
+    }
+}
+
+void check_casts(const Facts& facts) {
+    for (const Cast& cast : facts.casts) {
+        const auto has_column = [&](const TableFacts& table) {
+            return std::ranges::any_of(table.source.columns, [&](const Column& column) {
+                return applies(cast, table, column);
+            });
+        };
+        if (std::ranges::none_of(facts.tables, has_column))
+            fail("--cast {} matches no table.column and no source type", cast.from);
+    }
+}
+
+}  // namespace
+
+std::size_t TablePlan::place_of(const std::string& written_column) const {
+    return std::ranges::find(written, written_column, &Column::name) - written.begin();
+}
+
+std::vector<Column> TablePlan::stored_columns() const {
+    return collect(written, [&](const Column& column) { return *target.find(column.name); });
+}
+
+Plan make_plan(const Job& job, const Facts& facts) {
+    check_casts(facts);
+    Plan plan;
+    NameSpace names = facts.names;
+    for (const TableFacts& table : facts.tables) names.add(table.target_name);
+    for (const TableFacts& table : facts.tables) {
+        TablePlan planned{
+            .source_table = table.source,
+            .source = Selection{table.source, job.query, {}, job.params}.where(job.where),
+            .exists = table.target.has_value(),
+            .has_rows = table.has_rows};
+        in_context("table " + shown(table.target_name), [&] {
+            plan_columns(job, facts, table, names, planned, plan);
+            choose_mode(job, planned);
+        });
+        planned.work = {facts.work_schema.value_or(table.target_name.schema),
+                        work_table_name(table.target_name, facts.command)};
+        plan.tables.push_back(std::move(planned));
+    }
+    plan.order = load_order(plan.tables);
+    std::vector<bool> cyclic(plan.tables.size());
+    for (const Group& group : plan.order) {
+        for (const std::size_t table : group.tables) cyclic[table] = group.cyclic;
+    }
+    for (std::size_t i = 0; i < plan.tables.size(); ++i) {
+        TablePlan& table = plan.tables[i];
+        table.staging = choose_staging(job, table, cyclic[i]);
+        table.staging_table = {table.staging == Staging::kept ? table.work.schema : "",
+                               table.work.name + "_s"};
+        require_values(table);
+        choose_strategy(job, facts, table);
+        add_notes(job, table, plan.notes);
+    }
+    const auto existing = std::ranges::count_if(plan.tables, &TablePlan::exists);
+    if (!facts.target.can.transactional_ddl && existing > 0 && existing < std::ssize(plan.tables)) {
+        plan.notes.push_back(std::format(
+            "{} cannot commit new and existing tables as one: the existing ones come first, and "
+            "if the run stops in between, the same command finishes it",
+            facts.target.can.engine));
+    }
+    return plan;
+}
+
+TableReport summary(const TablePlan& table, const Dialect& target, bool dry_run) {
+    TableReport report{
+        .table = table.target.name.name,
+        .schema = table.target.name.schema,
+        .source = table.source.query.empty() ? table.source_table.name.dotted() : "query",
+        .mode = std::string(to_string(table.mode)),
+        .created = !table.exists,
+        .write = table.bulk ? "bulk" : "batch",
+        .write_reason = table.write_reason,
+        .estimated_rows =
+            table.source.conditions.empty() ? table.source_table.estimated_rows : std::nullopt};
+    if (!dry_run) return report;
+    for (std::size_t i = 0; i < table.written.size(); ++i) {
+        const Column& read = table.source.table.columns[i];
+        report.columns.push_back(
+            {table.written[i].name, read.type.native, table.written[i].type.native,
+             std::ranges::contains(table.undecided, read.name, &Column::name)});
+    }
+    for (const Prerequisite& needed : table.target.prerequisites) {
+        if (needed.must_match && !std::ranges::contains(report.ddl, needed.create))
+            report.ddl.push_back(needed.create);
+    }
+    for (const Column& column : table.added) {
+        report.ddl.push_back(std::format("ALTER TABLE {} ADD COLUMN {}",
+                                         target.qualified(table.target.name),
+                                         target.bare_column(column)));
+    }
+    if (table.exists) return report;
+    const NewTable shown_as_final{table.target, table.target.name};
+    for (const Statements& steps : {target.create(shown_as_final), target.build(shown_as_final),
+                                    target.publish({&shown_as_final, 1})}) {
+        extend(report.ddl, collect(steps, &Statement::sql));
+    }
+    return report;
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "plan/facts.hpp"
+#include "rowhaul/report.hpp"
+
+namespace rowhaul {
+
+/// Where a table's rows go first.
+enum class Staging {
+    /// Straight to the table, or to the work table that becomes it.
+    none,
+    /// To a temporary table of the connection that applies them.
+    temporary,
+    /// To a table that several connections fill, and that outlasts an interrupted run.
+    kept,
+};
+
+struct TablePlan {
+    /// The whole table or query, and the part of it that is read.
+    Table source_table;
+    Selection source;
+    /// As it is, or will be.
+    Table target;
+    /// The target's columns, one for each that is read, with the types in which they are written.
+    std::vector<Column> written;
+    /// Those that `--add-columns` adds.
+    std::vector<Column> added;
+    bool exists = false;
+    std::optional<bool> has_rows;
+
+    Mode mode = Mode::fresh;
+    DuplicateRule rule = DuplicateRule::error;
+    /// The target's names.
+    Strings key;
+    /// No two incoming rows can have one key.
+    bool keys_are_distinct = false;
+    /// The target has no index that would refuse a row with a key that it holds.
+    bool checks_key_itself = false;
+    /// The cursor's place among the columns.
+    std::optional<std::size_t> cursor;
+
+    Staging staging = Staging::none;
+    bool bulk = false;
+    std::string write_reason;
+    TableName work;
+    TableName staging_table;
+
+    /// Source columns whose values must be seen before their types are chosen.
+    std::vector<Column> undecided;
+
+    /// The rows go to a table that only this run uses, in transactions of their own.
+    bool is_resumable() const { return !exists || staging == Staging::kept; }
+    const TableName& first_stop() const {
+        return staging != Staging::none ? staging_table : exists ? target.name : work;
+    }
+    std::size_t place_of(const std::string& written_column) const;
+    /// The target's own definitions of the written columns.
+    std::vector<Column> stored_columns() const;
+};
+
+/// Existing tables that refer to each other, or one that is in no such cycle.
+struct Group {
+    std::vector<std::size_t> tables;
+    bool cyclic = false;
+};
+
+struct Plan {
+    std::vector<TablePlan> tables;
+    /// Parents before children.
+    std::vector<Group> order;
+    Strings notes;
+    Strings left_behind;
+};
+
+/// Does no input or output.
+Plan make_plan(const Job& job, const Facts& facts);
+/// The table's entry in the report. A dry run's also has columns and DDL.
+TableReport summary(const TablePlan& table, const Dialect& target, bool dry_run);
+
+}  // namespace rowhaul
