@@ -60,7 +60,10 @@ struct Cursor {
         expect('-');
         const CivilDate civil{negative ? -year : year, month, number(2, 2, 31)};
         ok = ok && (!expanded || exists(civil));
-        return ok ? make_date(civil) : 0;
+        const std::int32_t days = ok ? make_date(civil) : 0;
+        // The earliest years would land among the irregular dates.
+        ok = ok && !(expanded && is_irregular(days));
+        return days;
     }
 
     std::int64_t time(int max_hours) {

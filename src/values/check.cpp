@@ -64,7 +64,7 @@ Objection check_wide_decimal(const Type& type, const Values& values, std::size_t
 }
 
 Objection check_fraction(const Type& type, std::int64_t micros) {
-    const auto step = static_cast<std::int64_t>(powers_of_ten[6 - type.scale]);
+    const auto step = static_cast<std::int64_t>(powers_of_ten[std::max(6 - type.scale, 0)]);
     return micros % step == 0 ? nullptr : too_precise;
 }
 
@@ -145,7 +145,8 @@ Objection check_set(const Type& type, const Values& values, std::size_t row) {
 Objection check_array(const Type& type, const Values& values, std::size_t row) {
     const Type& element = *type.element;
     const bool may_bend = is_number(element) || is_calendar(element) ||
-                          element.kind == Kind::time || element.kind == Kind::text;
+                          element.kind == Kind::time || element.kind == Kind::text ||
+                          element.kind == Kind::json || element.kind == Kind::array;
     if (!may_bend) return check_nul(type, values, row);
     Values parsed(element);
     for (const auto& text : array_elements(values.bytes(row))) {
@@ -153,6 +154,10 @@ Objection check_array(const Type& type, const Values& values, std::size_t row) {
         if (objection == nullptr)
             objection = check_for(element)(element, parsed, parsed.size() - 1);
         if (objection != nullptr) return objection;
+        // The server reads the element's text itself, and ignores an offset that it cannot keep.
+        if (element.kind != Kind::date && element.kind != Kind::timestamp) continue;
+        const auto written = parse_timestamp(text);
+        if (written && written->offset_seconds.value_or(0) != 0) return "its offset would be lost";
     }
     return nullptr;
 }
@@ -209,7 +214,9 @@ bool holds(const Type& wide, const Type& narrow) {
     case Kind::bits: return wide.fixed ? narrow.fixed && narrow.length == wide.length : long_enough;
     case Kind::json: return narrow.json.within(wide.json);
     case Kind::enumeration:
-    case Kind::set: return wide.labels == narrow.labels;
+    case Kind::set:
+        return wide.labels == narrow.labels &&
+               (narrow.flavour != Flavour::unsure_labels || wide.flavour == narrow.flavour);
     case Kind::array: return holds(*wide.element, *narrow.element);
     default: return wide.min <= narrow.min && wide.max >= narrow.max && wide.scale >= narrow.scale;
     }

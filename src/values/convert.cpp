@@ -75,11 +75,18 @@ Objection from_real(Context& context, double value) {
     return context.parse_scratch();
 }
 
+/// Bytes may be text, but never the digits of a number.
+bool takes_bytes(const Type& to) {
+    return to.kind == Kind::binary || (is_textual(to) && to.kind != Kind::bits && !is_number(to));
+}
+
 Objection from_dynamic(Context& context, std::size_t row) {
     const Dynamic value(context.in.bytes(row));
     if (value.type == Dynamic::integer) return from_integer(context, value.as_integer());
+    if (value.type == Dynamic::blob && !takes_bytes(context.to)) return "it is a blob";
     if (value.type != Dynamic::real) return context.parse(context.to, value.bytes, context.out);
-    return is_number(context.to) ? from_real(context, value.as_real()) : through_text(context, row);
+    const bool by_value = is_number(context.to) || context.to.kind == Kind::boolean;
+    return by_value ? from_real(context, value.as_real()) : through_text(context, row);
 }
 
 Objection from_bits(Context& context, std::size_t row) {
@@ -216,7 +223,8 @@ bool convertible(const Type& from, const Type& to) {
     if (from.kind == to.kind || from.kind == Kind::dynamic) return true;
     // Each of these would go through text, and give a value that only looks alike.
     if (to.kind == Kind::binary) return is_textual(from) && from.kind != Kind::bits;
-    if (from.kind == Kind::binary) return is_textual(to) && to.kind != Kind::bits && !is_number(to);
+    if (from.kind == Kind::binary) return takes_bytes(to);
+    if (to.kind == Kind::uuid) return !is_number(from) && from.kind != Kind::bits;
     if (to.kind == Kind::bits) return !is_number(from) || from.kind == Kind::integer;
     return true;
 }

@@ -47,14 +47,16 @@ void Profile::add_value(const Type& type, const Values& values, std::size_t row)
         return;
     case Kind::decimal:
         if (!is_packed_decimal(type)) return add_decimal(values.bytes(row));
+        if (type.flavour != Flavour::unsigned64) return add_decimal(text_form(type, values, row));
         if (values.at<Int128>(row) >> 63 != 0) findings_ |= strays;
         return;
     case Kind::json: return add_json(values.bytes(row));
     case Kind::enumeration:
         if (!std::ranges::contains(type.labels, values.bytes(row))) findings_ |= strays;
         return;
-    case Kind::binary: length_ = std::max(length_, std::ssize(values.bytes(row))); return;
-    default: return add_text({}, values.bytes(row));
+    case Kind::binary: bytes_ = std::max(bytes_, std::ssize(values.bytes(row))); return;
+    default:
+        if (values.width() == 0) add_text({}, values.bytes(row));
     }
 }
 
@@ -105,7 +107,8 @@ void Profile::add_calendar(const Type& declared, std::string_view text) {
 }
 
 void Profile::add_text(const Type& declared, std::string_view text) {
-    if (std::ssize(text) > std::max(length_, declared.length)) {
+    bytes_ = std::max(bytes_, std::ssize(text));
+    if (std::ssize(text) > length_) {
         length_ = std::max<std::int64_t>(length_, count_characters(text));
     }
     switch (declared.kind) {
@@ -132,7 +135,7 @@ void Profile::add_dynamic(const Type& declared, std::string_view stored) {
     if (value.type == Dynamic::integer) return add_integer(value.as_integer());
     if (value.type == Dynamic::text) return add_text(declared, value.bytes);
     if (value.type == Dynamic::blob) {
-        length_ = std::max(length_, std::ssize(value.bytes));
+        bytes_ = std::max(bytes_, std::ssize(value.bytes));
     } else if (declared.kind == Kind::decimal) {
         const auto units = decimal_behind(value.as_real(), declared.scale);
         if (units && is_packed_decimal(declared) &&
@@ -152,6 +155,7 @@ void Profile::merge(const Profile& other) {
     whole_digits_ = std::max(whole_digits_, other.whole_digits_);
     scale_ = std::max(scale_, other.scale_);
     length_ = std::max(length_, other.length_);
+    bytes_ = std::max(bytes_, other.bytes_);
     widen(other.json_);
 }
 
@@ -183,7 +187,7 @@ Type Profile::narrowed_dynamic(const Type& declared) const {
     // A number written out is never longer than this.
     const std::int64_t longest = std::max<std::int64_t>(length_, numbers ? 26 : 0);
     Type text{.kind = Kind::text, .max = longest, .nul = true};
-    if (saw(blobs)) return {.kind = Kind::binary, .max = longest};
+    if (saw(blobs)) return {.kind = Kind::binary, .max = std::max(longest, bytes_)};
     if (!saw(texts) && !numbers) return declared.kind == Kind::dynamic ? text : declared;
     if (!saw(texts) || (declared.kind == Kind::decimal && !saw(strays))) {
         return narrowed_number(declared);
@@ -215,7 +219,8 @@ Type Profile::narrowed(const Type& declared) const {
         type.max = std::max<std::int64_t>(max_, 0);
         break;
     case Kind::decimal:
-        if (is_packed_decimal(declared)) return saw(strays) ? declared : integer_type(63, false);
+        if (declared.flavour == Flavour::unsigned64)
+            return saw(strays) ? declared : integer_type(63, false);
         if (saw(nans | infinities)) return {.kind = Kind::text, .max = length_};
         return decimal_type(std::max(whole_digits_ + scale_, 1), scale_);
     case Kind::json:
@@ -226,6 +231,7 @@ Type Profile::narrowed(const Type& declared) const {
         if (saw(strays)) return {.kind = Kind::text, .length = 255};
         type.flavour = Flavour::none;
         break;
+    case Kind::binary: type.max = bytes_; break;
     default:
         if (width_of(declared) == 0) type.max = length_;
     }

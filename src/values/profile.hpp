@@ -51,8 +51,9 @@ private:
     std::int64_t max_ = std::numeric_limits<std::int64_t>::min();
     int whole_digits_ = 0;
     int scale_ = 0;
-    /// In characters, where that is past the declared length.
+    /// The longest text, in characters, and the longest text or blob, in bytes.
     std::int64_t length_ = 0;
+    std::int64_t bytes_ = 0;
     JsonTraits json_{0, false, false, false};
 };
 

@@ -99,8 +99,9 @@ Objection parse_float(const Type&, std::string_view text, Values& out) {
         const char* end = std::to_chars(buffer, std::end(buffer), value, format).ptr;
         return scan_number({buffer, end})->equals(*digits);
     };
-    if (digits && !reads_back(std::chars_format::scientific) &&
-        !reads_back(std::chars_format::fixed)) {
+    // A whole number that is written out must be the float's own value, not one that prints alike.
+    if (digits && !reads_back(std::chars_format::fixed) &&
+        (digits->exponent == 0 || !reads_back(std::chars_format::scientific))) {
         return too_precise;
     }
     out.push(value);
@@ -167,13 +168,8 @@ Objection parse_uuid(const Type&, std::string_view text, Values& out) {
     std::string digits = lower(replace_all(text, "-", ""));
     if (digits.size() != 32 || !from_hex(digits)) return "it is not a UUID";
     for (const int dash : {8, 13, 18, 23}) digits.insert(dash, "-");
+    if (text.contains('-') && !equal_ignoring_case(text, digits)) return "it is not a UUID";
     out.push_bytes(digits);
-    return nullptr;
-}
-
-Objection parse_array(const Type&, std::string_view text, Values& out) {
-    const auto converted = array_literal_from_json(text);
-    out.push_bytes(converted ? *converted : text);
     return nullptr;
 }
 
@@ -181,6 +177,12 @@ Objection parse_text(const Type&, std::string_view text, Values& out) {
     if (!is_utf8(text)) return "it is not valid UTF-8";
     out.push_bytes(text);
     return nullptr;
+}
+
+Objection parse_array(const Type& type, std::string_view text, Values& out) {
+    const bool of_json = type.element != nullptr && type.element->kind == Kind::json;
+    const auto converted = array_literal_from_json(text, of_json);
+    return parse_text(type, converted ? *converted : text, out);
 }
 
 }  // namespace
