@@ -1,6 +1,9 @@
 #include "core/sql_tokens.hpp"
 
+#include <charconv>
+
 #include "core/strings.hpp"
+#include "core/utf8.hpp"
 
 namespace rowhaul {
 namespace {
@@ -160,6 +163,54 @@ char unescaped(char c) {
     }
 }
 
+/// Takes up to `most` digits.
+std::optional<char32_t> take_code(std::string_view& text, std::size_t most, int base) {
+    unsigned code = 0;
+    const auto digits = text.substr(0, most);
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), code, base);
+    if (error != std::errc()) return std::nullopt;
+    text = {end, text.end()};
+    return code;
+}
+
+/// Takes what follows a backslash in an E'string'.
+void take_escape(std::string_view& text, std::string& content) {
+    if (const auto byte = take_code(text, 3, 8)) {
+        content += static_cast<char>(*byte);
+        return;
+    }
+    const char letter = text[0];
+    text.remove_prefix(1);
+    const std::size_t digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
+    auto code = take_code(text, digits, 16);
+    if (!code) {
+        content += letter == 'f' ? '\f' : letter == 'Z' ? letter : unescaped(letter);
+    } else if (letter == 'x') {
+        content += static_cast<char>(*code);
+    } else {
+        if (*code >> 10 == 0xD800 >> 10 && text.starts_with("\\u")) {
+            text.remove_prefix(2);
+            code = 0x10000 + ((*code & 0x3FF) << 10 | (take_code(text, 4, 16).value_or(0) & 0x3FF));
+        }
+        append_utf8(content, *code);
+    }
+}
+
+/// `text` is what follows the E and its quote.
+std::string escape_string_content(std::string_view text) {
+    std::string content;
+    while (text.size() > 1) {
+        const char c = text[0];
+        text.remove_prefix(c == '\'' ? 2 : 1);
+        if (c == '\\') {
+            take_escape(text, content);
+        } else {
+            content += c;
+        }
+    }
+    return content;
+}
+
 }  // namespace
 
 bool Token::is(std::string_view keyword_or_symbol) const {
@@ -168,10 +219,18 @@ bool Token::is(std::string_view keyword_or_symbol) const {
 
 std::string Token::content(const SqlSyntax& syntax) const {
     if ((type != Type::string && type != Type::name) || text.size() < 2) return std::string(text);
+    if (text[0] == '$') {
+        const auto tag = text.substr(0, text.find('$', 1) + 1);
+        const auto rest = text.substr(tag.size());
+        return std::string(rest.substr(0, rest.find(tag)));
+    }
+    if ((text[0] | 32) == 'e') return escape_string_content(text.substr(2));
     const bool backslashes = type == Type::string && syntax.backslash_strings;
     std::string result;
     for (std::size_t i = 1; i + 1 < text.size(); ++i) {
         if (backslashes && text[i] == '\\') {
+            // These two keep their backslash, for the sake of LIKE.
+            if (text[i + 1] == '%' || text[i + 1] == '_') result += '\\';
             result += unescaped(text[++i]);
             continue;
         }

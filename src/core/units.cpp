@@ -13,15 +13,18 @@ namespace {
 std::optional<double> parse_quantity(std::string_view text, double (*scale_of)(std::string_view)) {
     double total = 0;
     text = trim(text);
+    const char* const start = text.begin();
     do {
         double number = 0;
         const auto [end, error] =
             std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
         if (error != std::errc() || !is_digit(text[0])) return std::nullopt;
+        const bool alone = text.begin() == start && end == text.end();
         text = {end, text.end()};
         const auto unit = text.substr(0, text.find_first_of("0123456789"));
         const double scale = scale_of(lower(trim(unit)));
-        if (scale == 0) return std::nullopt;
+        // Else "1 000" would be 1, and "1h30" half a minute past the hour.
+        if (scale == 0 || (trim(unit).empty() && !alone)) return std::nullopt;
         total += number * scale;
         text.remove_prefix(unit.size());
     } while (!text.empty());

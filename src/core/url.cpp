@@ -51,6 +51,39 @@ Url::Host parse_host(std::string_view text) {
     return host;
 }
 
+using Range = std::pair<std::size_t, std::size_t>;
+
+std::size_t end_of_word(std::string_view text, std::size_t from) {
+    return std::min(text.find(' ', from), text.size());
+}
+
+/// What may be a password in the URL whose user or host is at `start`.
+std::optional<Range> password_in_url(std::string_view text, std::size_t start) {
+    const auto end = end_of_word(text, start);
+    const auto colon = text.substr(0, end).find(':', start);
+    if (colon == npos) return std::nullopt;
+    auto at = text.substr(0, end).rfind('@');
+    const auto after = text.substr(colon + 1, end - colon - 1);
+    const auto port = after.substr(0, after.find_first_of("/?,"));
+    // Where no port follows the colon, a password does, and it may hold spaces.
+    if ((at == npos || at < start) && (!to_integer(port) || port == after)) {
+        at = text.substr(0, text.find("://", end)).rfind('@');
+    }
+    return at != npos && at > colon ? std::optional<Range>({colon + 1, at}) : std::nullopt;
+}
+
+/// The value that is given to the word that ends at `start`, in quotes or not.
+std::optional<Range> assigned_value(std::string_view text, std::size_t start) {
+    const auto equals = text.find_first_not_of(' ', start);
+    if (equals == npos || text[equals] != '=') return std::nullopt;
+    auto end = std::min(text.find_first_not_of(' ', equals + 1), text.size());
+    for (bool in_quotes = false; end < text.size() && (in_quotes || text[end] != ' '); ++end) {
+        if (text[end] == '\'') in_quotes = !in_quotes;
+        if (text[end] == '\\' && end + 1 < text.size()) ++end;
+    }
+    return Range{equals + 1, end};
+}
+
 }  // namespace
 
 std::string scheme_of(std::string_view address) {
@@ -95,17 +128,24 @@ bool is_local_host(std::string_view host) {
 }
 
 std::string without_passwords(std::string_view text) {
-    return join(split(text, ' '), " ", [](std::string word) {
-        const auto scheme = word.find("://");
-        const auto colon = word.find(':', scheme == npos ? 0 : scheme + 3);
-        if (const auto at = word.rfind('@'); scheme != npos && at != npos && colon < at) {
-            word.replace(colon + 1, at - colon - 1, "***");
+    // All are found before any is hidden, since each kind can hold the other's marks.
+    std::vector<Range> secrets;
+    const std::string lowered = lower(text);
+    const auto find_after = [&](std::string_view mark, auto find) {
+        for (auto at = lowered.find(mark); at != npos; at = lowered.find(mark, at + 1)) {
+            if (const auto secret = find(text, at + mark.size())) secrets.push_back(*secret);
         }
-        if (const auto key = lower(word).find("password="); key != npos) {
-            word.replace(key + 9, npos, "***");
-        }
-        return word;
-    });
+    };
+    find_after("://", password_in_url);
+    find_after("password", assigned_value);
+    std::ranges::sort(secrets);
+    std::string shown;
+    std::size_t next = 0;
+    for (const auto& [start, end] : secrets) {
+        if (start > next) shown.append(text.substr(next, start - next)).append("***");
+        next = std::max(next, end);
+    }
+    return shown.append(text.substr(next));
 }
 
 }  // namespace rowhaul
