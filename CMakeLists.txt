@@ -41,8 +41,10 @@ rowhaul_layer(connectors/sqlite PUBLIC rowhaul_connector PRIVATE SQLite3::SQLite
 rowhaul_layer(connectors PUBLIC rowhaul_connector
               PRIVATE rowhaul_postgres rowhaul_mysql rowhaul_sqlite)
 rowhaul_layer(plan PUBLIC rowhaul_connector)
-rowhaul_layer(engine PUBLIC rowhaul_plan nlohmann_json::nlohmann_json PRIVATE rowhaul_connectors)
-rowhaul_layer(cli PUBLIC rowhaul_engine CLI11::CLI11)
+rowhaul_layer(compare PUBLIC rowhaul_plan)
+rowhaul_layer(engine PUBLIC rowhaul_compare nlohmann_json::nlohmann_json PRIVATE rowhaul_connectors)
+rowhaul_layer(verify PUBLIC rowhaul_engine PRIVATE rowhaul_connectors)
+rowhaul_layer(cli PUBLIC rowhaul_verify CLI11::CLI11)
 
 add_executable(rowhaul src/main.cpp)
 target_compile_definitions(rowhaul PRIVATE ROWHAUL_VERSION="${PROJECT_VERSION}")

@@ -25,6 +25,12 @@ constexpr auto copy_examples = R"(Examples:
 Exit codes: 0 done, 1 failed, 2 bad arguments, 3 rows rejected, 4 table busy,
 5 cancelled or timed out.)";
 
+constexpr auto verify_examples = R"(Examples:
+  rowhaul verify $SHOP $WAREHOUSE
+  rowhaul verify $SHOP $WAREHOUSE -t orders --where 'id > 1000' --repair
+
+Exit codes: 0 equal or repaired, 3 different, and otherwise as for copy.)";
+
 /// Keeps the footer's line breaks.
 class Help : public CLI::Formatter {
 public:
@@ -34,7 +40,8 @@ public:
     }
 };
 
-int finish(const Report& report, bool as_json, const Strings& notes_shown = {}) {
+template <class AnyReport = Report>
+int finish(const AnyReport& report, bool as_json, const Strings& notes_shown = {}) {
     if (!report.error.empty()) print_error(report.error);
     if (as_json) {
         std::puts(to_json(report).c_str());
@@ -85,8 +92,17 @@ int run(int count, char** arguments, const std::stop_token& cancel) {
     CLI::App* copy_command =
         app.add_subcommand("copy", "Load tables or a query into another database");
     add_selection_options(*copy_command, job);
+    add_mode_options(*copy_command, job);
     add_loading_options(*copy_command, job);
     add_resource_options(*copy_command, job);
+    VerifyOptions checks;
+    CLI::App* verify_command =
+        app.add_subcommand("verify", "Compare tables or a query with their copy, and repair it");
+    add_selection_options(*verify_command, job);
+    add_verify_options(*verify_command, checks);
+    add_mode_options(*verify_command, job);
+    add_resource_options(*verify_command, job);
+    verify_command->footer(verify_examples);
     UpkeepRequest upkeep;
     CLI::App* cursors_command =
         add_upkeep_command(app, "cursors", "List or reset the cursors of incremental loads",
@@ -107,12 +123,13 @@ int run(int count, char** arguments, const std::stop_token& cancel) {
     } catch (const CLI::ParseError& error) {
         return finish({.status = Status::usage, .error = usage_message(app, error)}, as_json);
     }
-    if (copy_command->parsed()) {
-        Progress progress;
-        const Report report = copy(job, progress, cancel);
+    Progress progress;
+    const auto conclude = [&](const auto& report) {
         progress.stop();
         return finish(report, as_json, progress.notes_shown());
-    }
+    };
+    if (copy_command->parsed()) return conclude(copy(job, progress, cancel));
+    if (verify_command->parsed()) return conclude(verify(job, checks, progress, cancel));
     try {
         const std::stop_callback on_cancel(cancel,
                                            [] { std::_Exit(exit_code(Status::cancelled)); });
@@ -120,9 +137,7 @@ int run(int count, char** arguments, const std::stop_token& cancel) {
         return 0;
     } catch (...) {
         const Error error = current_error();
-        return finish(
-            {.status = status_of(error), .error = one_line(without_passwords(error.what()))},
-            as_json);
+        return finish({.status = status_of(error), .error = message_of(error)}, as_json);
     }
 }
 

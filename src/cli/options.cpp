@@ -119,12 +119,15 @@ void add_selection_options(CLI::App& command, Job& job) {
     add_text(command, "--work-schema", "NAME", "Where rowhaul's own tables go", job.work_schema);
 }
 
-void add_loading_options(CLI::App& command, Job& job) {
+void add_mode_options(CLI::App& command, Job& job) {
     command.option_defaults()->group("Loading");
     add_choice<Mode>(command, "--mode", {"new", "append", "upsert", "replace"},
                      "Default: new, which fills only absent or empty tables", job.mode);
     add_choice<DuplicateRule>(command, "--on-duplicate", {"error", "skip", "overwrite"},
                               "For a key that is there already. Default: error", job.on_duplicate);
+}
+
+void add_loading_options(CLI::App& command, Job& job) {
     add_text(command, "--cursor", "COLUMN", "Load only rows that are new by this column",
              job.cursor);
     add_text(command, "--lookback", "SPAN",
@@ -136,6 +139,16 @@ void add_loading_options(CLI::App& command, Job& job) {
     add_choice<CommitScope>(command, "--commit", {"load", "batch"},
                             "batch gives up all-or-nothing for short transactions", job.commit);
     command.add_flag("--dry-run", job.dry_run, "Print the plan and change nothing");
+}
+
+void add_verify_options(CLI::App& command, VerifyOptions& options) {
+    command.option_defaults()->group("Differences");
+    command.add_flag("--repair", options.repair,
+                     "Insert the missing rows and update the changed ones");
+    command.add_flag("--delete-extra", options.delete_extra,
+                     "With --repair, also delete the extra ones");
+    add_count(command, "--max-listed", "Rows listed for each table and kind. Default: 100", 0,
+              1'000'000, options.max_listed);
 }
 
 void add_resource_options(CLI::App& command, Job& job) {

@@ -81,7 +81,9 @@ std::string Progress::describe(const Line& line) const {
     std::string text = format_count(line.rows) + " rows";
     if (line.stage == Stage::profiling) return "reading its values to choose types";
     if (line.stage != Stage::loading)
-        return text + (line.stage == Stage::indexing ? ", building keys" : ", applying");
+        return text + (line.stage == Stage::indexing   ? ", building keys"
+                       : line.stage == Stage::matching ? ", finding differences"
+                                                       : ", applying");
     const double seconds = std::chrono::duration<double>(line.advanced - line.started).count();
     const double rate = seconds > 0 ? static_cast<double>(line.rows) / seconds : 0;
     text += std::format(", {} rows/s", format_count(static_cast<std::uint64_t>(rate)));

@@ -8,7 +8,7 @@
 namespace rowhaul::cli {
 namespace {
 
-std::string name_of(const TableReport& table) {
+std::string name_of(const auto& table) {
     return table.schema.empty() || table.schema == "public" ? table.table
                                                             : table.schema + "." + table.table;
 }
@@ -76,15 +76,52 @@ void print_counts(const Report& report) {
         print_line(stdout, "note: written in batches, since " + reason);
 }
 
+void print_notes(const Strings& notes, const Strings& shown_already) {
+    for (const std::string& note : notes) {
+        if (!std::ranges::contains(shown_already, note)) print_line(stdout, "note: " + note);
+    }
+}
+
 }  // namespace
 
 void print_summary(const Report& report, const Strings& notes_shown) {
     report.dry_run ? print_plan(report) : print_counts(report);
-    for (const std::string& note : report.notes) {
-        if (!std::ranges::contains(notes_shown, note)) print_line(stdout, "note: " + note);
-    }
+    print_notes(report.notes, notes_shown);
     for (const std::string& what : report.left_behind) print_line(stdout, "left behind: " + what);
     if (report.dry_run) print_line(stdout, "This was a dry run: nothing has changed.");
+}
+
+void print_summary(const VerifyReport& report, const Strings& notes_shown) {
+    std::vector<Strings> rows{
+        {"table", "source rows", "target rows", "missing", "extra", "changed"}};
+    std::uint64_t found = 0;
+    std::uint64_t remaining = 0;
+    for (const TableComparison& table : report.tables) {
+        for (const Difference& row : table.differences) {
+            print_line(stdout,
+                       std::format("{}: {} {}{}", name_of(table), row.kind, row.key,
+                                   row.columns.empty() ? "" : " in " + join(row.columns, ", ")));
+        }
+        if (table.exists && table.differences.size() < table.found()) {
+            print_line(stdout, std::format("{}: and {} more; see --max-listed", name_of(table),
+                                           format_count(table.found() - table.differences.size())));
+        }
+        rows.push_back({name_of(table)});
+        extend(rows.back(), collect(std::array{table.source_rows, table.target_rows, table.missing,
+                                               table.extra, table.changed},
+                                    format_count));
+        found += table.found();
+        remaining += table.remaining;
+    }
+    print_table(stdout, rows);
+    const std::string outcome =
+        found == 0 && report.status == Status::ok ? "No differences" : plural(found, "difference");
+    print_line(stdout, std::format("{}{} in {}, {:.1f} s", outcome,
+                                   remaining < found ? std::format(", {} repaired,",
+                                                                   format_count(found - remaining))
+                                                     : "",
+                                   plural(report.tables.size(), "table"), report.seconds));
+    print_notes(report.notes, notes_shown);
 }
 
 void print_error(std::string_view message) {

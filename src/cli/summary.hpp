@@ -1,12 +1,13 @@
 #pragma once
 
 #include "core/strings.hpp"
-#include "rowhaul/report.hpp"
+#include "rowhaul/verify.hpp"
 
 namespace rowhaul::cli {
 
 /// A copy's report, or a dry run's plan, for people to read.
 void print_summary(const Report& report, const Strings& notes_shown);
+void print_summary(const VerifyReport& report, const Strings& notes_shown);
 void print_error(std::string_view message);
 
 }  // namespace rowhaul::cli

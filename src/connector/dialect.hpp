@@ -115,6 +115,12 @@ public:
     /// Decodes the first column of a batch of whole rows.
     virtual Batch unpack(const Batch& rows, std::span<const Column> columns) const;
 
+    /// The column as the server itself prints it, or its plain bytes: no codec of ours touches it.
+    /// Floats are widened to doubles, instants are in UTC, and booleans are 0 or 1.
+    virtual std::string witness(const Column& column) const { return quote(column.name); }
+    /// An aggregate that sums a hash of each row. Empty if reading the rows is as good.
+    virtual std::string checksum(std::span<const Column> /*columns*/) const { return {}; }
+
     // Types of new and existing columns.
 
     /// A new column can have this type of another database just as that one spells it.
@@ -165,8 +171,9 @@ public:
                                     const Strings& columns, const std::string& condition) const;
     /// "INSERT INTO table (columns) ", before a SELECT that gives identities their values too.
     virtual std::string insert_into(const TableName& table, const Strings& columns) const;
-    /// A condition: in _t and _s these columns are the same to the bit, whatever the collation.
-    virtual std::string identical(std::span<const Column> columns) const = 0;
+    /// A condition: in `row` and _s these columns are the same to the bit, whatever the collation.
+    virtual std::string identical(const std::string& row,
+                                  std::span<const Column> columns) const = 0;
     /// An expression that is equal for two rows only if these columns are the same to the bit.
     virtual std::string fingerprint(std::span<const Column> columns) const = 0;
     /// Waits for the table's writers, and keeps others out until the transaction ends.

@@ -21,6 +21,28 @@ std::string from_and_where(const Dialect& dialect, const Selection& selection,
     return std::format("{} WHERE ({})", sql, join(selection.conditions, ") AND ("));
 }
 
+BoundSql select_statement(const Dialect& dialect, const Selection& selection, Strings columns) {
+    extend(columns, collect(selection.computed, &Computed::sql));
+    return bind_parameters(
+        dialect,
+        std::format("SELECT {} {}", join(columns, ", "), from_and_where(dialect, selection)),
+        selection.parameters);
+}
+
+BoundSql select_statement(const Dialect& dialect, const Selection& selection) {
+    return select_statement(dialect, selection,
+                            collect(selection.table.columns, [&](const Column& column) {
+                                return dialect.quote(column.name);
+                            }));
+}
+
+std::vector<Type> delivered_types(const Selection& selection) {
+    auto types = collect(selection.table.columns, &Column::type);
+    extend(types, collect(selection.computed, &Computed::type));
+    if (selection.whole_rows) types.assign(1, {.kind = Kind::opaque});
+    return types;
+}
+
 BoundSql bind_parameters(const Dialect& dialect, const std::string& sql,
                          const Parameters& parameters) {
     BoundSql bound;

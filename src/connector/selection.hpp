@@ -9,6 +9,12 @@ namespace rowhaul {
 
 using Parameters = std::map<std::string, std::string>;
 
+/// A value that the server works out.
+struct Computed {
+    std::string sql;
+    Type type;
+};
+
 /// Rows to read: those of a table or a query that meet all conditions.
 struct Selection {
     /// Its columns are the ones to read, with the types in which to deliver them.
@@ -19,6 +25,8 @@ struct Selection {
     Parameters parameters;
     /// Deliver one column that holds each row undecoded.
     bool whole_rows = false;
+    /// Delivered after the columns.
+    std::vector<Computed> computed;
 
     /// With one more condition, unless that is empty.
     Selection where(const std::string& condition) const;
@@ -32,6 +40,11 @@ struct BoundSql {
 /// "FROM ... WHERE ...", with `after_table` between the two.
 std::string from_and_where(const Dialect& dialect, const Selection& selection,
                            std::string_view after_table = {});
+/// The whole SELECT. `columns` has an expression for each of the table's.
+BoundSql select_statement(const Dialect& dialect, const Selection& selection, Strings columns);
+BoundSql select_statement(const Dialect& dialect, const Selection& selection);
+/// The types of a batch's columns.
+std::vector<Type> delivered_types(const Selection& selection);
 /// Puts the database's markers in place of the :parameters.
 BoundSql bind_parameters(const Dialect& dialect, const std::string& sql,
                          const Parameters& parameters);

@@ -17,4 +17,8 @@ std::unique_ptr<Database> open_database(const std::string& address) {
          "mariadb://..., sqlite:///path, or a path that ends in .db, .sqlite or .sqlite3");
 }
 
+std::shared_ptr<Connection> open_scratch() {
+    return sqlite::open_scratch();
+}
+
 }  // namespace rowhaul

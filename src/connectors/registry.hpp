@@ -10,4 +10,7 @@ namespace rowhaul {
 /// The connector for an address. A malformed address is a usage error.
 std::unique_ptr<Database> open_database(const std::string& address);
 
+/// An SQLite database on disk that has no name and ends with the connection.
+std::shared_ptr<Connection> open_scratch();
+
 }  // namespace rowhaul

@@ -53,7 +53,8 @@ public:
 
 private:
     void take_locks() {
-        end_sessions(run_.sessions, target_, std::exchange(memory_.sessions, {}));
+        end_sessions(run_.sessions, target_, memory_.sessions);
+        memory_.sessions.clear();
         auto tables = collect(survey_.facts().tables, &TableFacts::target_name);
         // In one order, so that of two loads with the same tables one gets them all.
         std::ranges::sort(tables);

@@ -22,6 +22,7 @@ struct Memory {
     Strings sessions;
     std::vector<TableName> locked;
     std::optional<PendingCommit> pending;
+    int retries = 0;
     bool connected = false;
     /// Some of the user's rows are changed for good.
     bool past_return = false;

@@ -4,8 +4,6 @@
 #include <ranges>
 
 #include "core/fail.hpp"
-#include "core/units.hpp"
-#include "core/url.hpp"
 #include "engine/attempt.hpp"
 #include "engine/outcome.hpp"
 #include "plan/job_rules.hpp"
@@ -38,8 +36,13 @@ public:
 
     void go() {
         try {
-            try_until_done();
+            with_retries(databases_, cancellation_, memory_, observer_, [&](Sessions& sessions) {
+                Run run{job_, Budget(job_), observer_, sessions, rejects_, report_};
+                attempt(run, memory_);
+            });
+            report_.retries = memory_.retries;
         } catch (const Error& error) {
+            report_.retries = memory_.retries;
             throw Error(error.kind(), error.what() + tidy_up(error));
         }
         if (std::ranges::none_of(report_.tables,
@@ -50,41 +53,6 @@ public:
     }
 
 private:
-    void try_until_done() {
-        Backoff backoff;
-        for (int retries = 0;; ++retries) {
-            const std::uint64_t progress = memory_.footprint.progress;
-            const auto failure = try_once();
-            report_.retries = retries;
-            if (!failure) return;
-            const bool passing = failure->kind() == ErrorKind::transient && memory_.connected &&
-                                 !memory_.past_return;
-            const auto wait =
-                passing ? backoff.next(memory_.footprint.progress > progress) : std::nullopt;
-            if (!wait) throw Error(*failure);
-            observer_.retrying(failure->what());
-            cancellation_.sleep(*wait);
-        }
-    }
-
-    std::optional<Error> try_once() {
-        Sessions sessions(databases_, cancellation_);
-        Run run{job_, Budget(job_), observer_, sessions, rejects_, report_};
-        try {
-            attempt(run, memory_);
-            return std::nullopt;
-        } catch (...) {
-            sessions.stop(current_error());
-        }
-        extend(memory_.sessions, sessions.target_sessions());
-        try {
-            sessions.check();
-        } catch (const Error& first) {
-            return first;
-        }
-        std::unreachable();
-    }
-
     /// Removes the run's own tables unless they are worth resuming. Returns what the user must
     /// know.
     std::string tidy_up(const Error& error) {
@@ -140,7 +108,7 @@ Report copy(const Job& job, Observer& observer, const std::stop_token& cancel) {
     } catch (...) {
         const Error error = current_error();
         report.status = status_of(error);
-        report.error = one_line(without_passwords(error.what()));
+        report.error = message_of(error);
     }
     report.dry_run = job.dry_run;
     report.seconds = std::chrono::duration<double>(Clock::now() - started).count();

@@ -65,36 +65,15 @@ bool refuse_all_orphans(Connection& target, Tables tables) {
 }
 
 std::vector<std::uint64_t> insert_all(Connection& target, Tables tables) {
-    if (tables.size() == 1 || target.dialect().can.cycles == CycleLoading::unchecked) {
-        return collect(
-            tables, [&](const StagedRows* rows) { return target.execute(rows->insert_sql("")); });
-    }
-    Strings inserts;
-    Strings counts;
-    for (const StagedRows* rows : tables) {
-        counts.push_back(std::format("(SELECT count(*) FROM _i{})", inserts.size()));
-        inserts.push_back(
-            std::format("_i{} AS ({} RETURNING 1)", inserts.size(), rows->insert_sql("")));
-    }
-    const Row row =
-        target.query(std::format("WITH {} SELECT {}", join(inserts, ", "), join(counts, ", ")))
-            .at(0);
-    return collect(row.cells, [](const auto& cell) {
-        return static_cast<std::uint64_t>(to_integer(*cell).value());
-    });
-}
-
-}  // namespace
-
-void apply_cycle(Connection& target, Tables tables) {
-    const Dialect& dialect = target.dialect();
-    const bool unchecked = dialect.can.cycles == CycleLoading::unchecked;
-    std::vector<std::uint64_t> inserted;
-    if (unchecked) target.execute(dialect.check_foreign_keys(false));
+    const Strings inserts =
+        collect(tables, [](const StagedRows* rows) { return rows->insert_sql(""); });
     while (true) {
-        if (unchecked) refuse_all_orphans(target, tables);
-        const auto failure = try_step(target, [&] { inserted = insert_all(target, tables); });
-        if (!failure) break;
+        if (target.dialect().can.cycles == CycleLoading::unchecked)
+            refuse_all_orphans(target, tables);
+        std::vector<std::uint64_t> inserted;
+        const auto failure =
+            try_step(target, [&] { inserted = execute_together(target, inserts); });
+        if (!failure) return inserted;
         const bool mended =
             failure->kind() == ErrorKind::orphan
                 ? refuse_all_orphans(target, tables)
@@ -102,9 +81,40 @@ void apply_cycle(Connection& target, Tables tables) {
                       std::ranges::any_of(tables, &StagedRows::refuse_first_offender);
         if (!mended) throw Error(*failure);
     }
-    if (unchecked) target.execute(dialect.check_foreign_keys(true));
+}
+
+}  // namespace
+
+void apply_cycle(Connection& target, Tables tables) {
+    std::vector<std::uint64_t> inserted;
+    without_key_checks(target, [&] { inserted = insert_all(target, tables); });
     // Last, since a changed row may refer to a new one.
     for (std::size_t i = 0; i < tables.size(); ++i) tables[i]->apply_updates(inserted[i]);
+}
+
+void without_key_checks(Connection& target, const std::function<void()>& work) {
+    const Dialect& dialect = target.dialect();
+    const bool unchecked = dialect.can.cycles == CycleLoading::unchecked;
+    if (unchecked) target.execute(dialect.check_foreign_keys(false));
+    work();
+    if (unchecked) target.execute(dialect.check_foreign_keys(true));
+}
+
+std::vector<std::uint64_t> execute_together(Connection& target, const Strings& statements) {
+    if (statements.size() == 1 || target.dialect().can.cycles == CycleLoading::unchecked) {
+        return collect(statements, [&](const std::string& sql) { return target.execute(sql); });
+    }
+    Strings parts;
+    Strings counts;
+    for (const std::string& sql : statements) {
+        counts.push_back(std::format("(SELECT count(*) FROM _w{})", parts.size()));
+        parts.push_back(std::format("_w{} AS ({} RETURNING 1)", parts.size(), sql));
+    }
+    const Row row =
+        target.query(std::format("WITH {} SELECT {}", join(parts, ", "), join(counts, ", "))).at(0);
+    return collect(row.cells, [](const auto& cell) {
+        return static_cast<std::uint64_t>(to_integer(*cell).value());
+    });
 }
 
 }  // namespace rowhaul

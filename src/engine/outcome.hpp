@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/sessions.hpp"
+#include "engine/attempt.hpp"
 #include "rowhaul/job.hpp"
 #include "rowhaul/report.hpp"
 
@@ -10,15 +10,12 @@ Status status_of(const Error& error);
 /// Opens both addresses; a malformed one is a usage error.
 Databases open_databases(const Job& job);
 
-/// The waits between attempts. They grow, and start small again after progress.
-class Backoff {
-public:
-    /// Nothing once it is time to give up.
-    std::optional<std::chrono::milliseconds> next(bool progressed);
+/// One line, with no password.
+std::string message_of(const Error& error);
 
-private:
-    int in_a_row_ = 0;
-    int total_ = 0;
-};
+/// Runs `attempt` on new sessions until it succeeds, or fails by anything but a passing fault.
+/// The waits in between grow, and start small again after progress.
+void with_retries(const Databases& databases, const Cancellation& cancellation, Memory& memory,
+                  Observer& observer, const std::function<void(Sessions&)>& attempt);
 
 }  // namespace rowhaul

@@ -42,6 +42,10 @@ struct TableRun {
     Selection source;
     Split split;
     Locator locator = Locator::whole;
+    /// A repair has nothing to write.
+    bool left_alone = false;
+    /// If set, picks the rows of each batch that are loaded. It may drop computed columns.
+    std::function<Batch(const Batch&)> filter;
 
     /// Guards all that follows.
     std::mutex mutex;

@@ -13,13 +13,20 @@ SegmentReader::SegmentReader(const Run& run, TableRun& table, std::size_t chunk,
     }
     reader_ = source.read(table.source.where(table.split.condition(source.dialect(), chunk)),
                           run.budget.batch);
-    ahead_ = reader_->next();
+    read_ahead();
+}
+
+void SegmentReader::read_ahead() {
+    do {
+        ahead_ = reader_->next();
+        if (ahead_ && table_.filter) ahead_ = table_.filter(*ahead_);
+    } while (ahead_ && ahead_->rows == 0);
 }
 
 Batch SegmentReader::take(std::uint64_t max_rows) {
     Batch batch = std::move(*ahead_);
     if (batch.rows <= max_rows) {
-        ahead_ = reader_->next();
+        read_ahead();
         return batch;
     }
     ahead_ = batch.slice(max_rows, batch.rows - max_rows);

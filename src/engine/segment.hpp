@@ -38,6 +38,7 @@ public:
     Segment pass_over(std::uint64_t rows);
 
 private:
+    void read_ahead();
     Batch take(std::uint64_t max_rows);
     void add(const Batch& batch, Segment& segment);
     Batch without_refused(const Batch& read, const Batch& converted, std::vector<Refusal>& refusals,

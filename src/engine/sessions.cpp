@@ -53,27 +53,35 @@ Sessions::Sessions(Databases databases, const Cancellation& cancellation)
     : databases_(std::move(databases)),
       on_cancel_(cancellation.token(), [this, &cancellation] { stop(cancellation.reason()); }) {}
 
-std::shared_ptr<Connection> Sessions::open(Side side) {
+std::shared_ptr<Connection> Sessions::open(Side side, bool for_reading) {
     check();
-    auto connecting =
-        in_background([database = side == Side::source ? databases_.source : databases_.target,
-                       side] { return database->connect(side); });
+    auto connecting = in_background(
+        [database = side == Side::source ? databases_.source : databases_.target,
+         role = for_reading ? Side::source : side] { return database->connect(role); });
     while (connecting.wait_for(20ms) != std::future_status::ready) check();
     auto connection =
         in_context(side == Side::source ? "source" : "target", [&] { return connecting.get(); });
-    {
+    if (side == Side::target) {
         const std::scoped_lock lock(mutex_);
-        open_.push_back(connection);
-        if (side == Side::target) target_sessions_.push_back(connection->session());
+        target_sessions_.push_back(connection->session());
     }
-    check();
+    include(connection);
     return connection;
 }
 
-Connections Sessions::open_up_to(Side side, std::size_t count) {
+void Sessions::include(const std::shared_ptr<Connection>& connection) {
+    {
+        const std::scoped_lock lock(mutex_);
+        open_.push_back(connection);
+    }
+    check();
+}
+
+Connections Sessions::open_up_to(Side side, std::size_t count, bool for_reading) {
     std::vector<std::future<std::shared_ptr<Connection>>> opening;
     for (std::size_t i = 0; i < count; ++i)
-        opening.push_back(std::async(std::launch::async, [=, this] { return open(side); }));
+        opening.push_back(
+            std::async(std::launch::async, [=, this] { return open(side, for_reading); }));
     Connections connections;
     for (auto& each : opening) {
         try {

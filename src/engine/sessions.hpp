@@ -45,9 +45,12 @@ public:
     Database& database(Side side) const {
         return side == Side::source ? *databases_.source : *databases_.target;
     }
-    std::shared_ptr<Connection> open(Side side);
+    /// A target can be opened `for_reading`, as a source is.
+    std::shared_ptr<Connection> open(Side side, bool for_reading = false);
     /// Fewer if the server takes no more.
-    Connections open_up_to(Side side, std::size_t count);
+    Connections open_up_to(Side side, std::size_t count, bool for_reading = false);
+    /// Has a connection from elsewhere interrupted with the rest.
+    void include(const std::shared_ptr<Connection>& connection);
     /// The sessions that were opened on the target's server.
     Strings target_sessions() const;
 

@@ -42,10 +42,10 @@ StagedRows::StagedRows(Run& run, TableRun& table, Connection& target)
     std::ranges::sort(table.slices, {}, &Slice::first);
 }
 
-void StagedRows::prepare() {
-    for (const std::string& sql : dialect_.prepare_staging(plan_.staging_table, plan_.key)) {
+void prepare_staging(Connection& target, const TableName& staging, const Strings& key) {
+    for (const std::string& sql : target.dialect().prepare_staging(staging, key)) {
         try {
-            target_.execute(sql);
+            target.execute(sql);
         } catch (const Error& error) {
             if (error.is_outside_fault()) throw;
         }
@@ -100,7 +100,7 @@ void StagedRows::settle_repeats() {
 
 void StagedRows::settle_read_again() {
     const std::span cursor(&columns_[*plan_.cursor], 1);
-    skip(plan_.key.empty() ? copies_in_target() : matched(dialect_.identical(cursor)));
+    skip(plan_.key.empty() ? copies_in_target() : matched(dialect_.identical("_t", cursor)));
 }
 
 /// Of each set of equal incoming rows, as many as the target has already.
@@ -134,7 +134,7 @@ void StagedRows::refuse_changed_identities() {
         if (!column.identity || !column.identity->always ||
             std::ranges::contains(plan_.key, column.name))
             continue;
-        refuse(matched("NOT " + dialect_.identical({&column, 1})),
+        refuse(matched("NOT " + dialect_.identical("_t", {&column, 1})),
                {ErrorKind::bad_row,
                 "the target's row has another value, and an identity that is GENERATED ALWAYS "
                 "cannot change",
@@ -186,12 +186,6 @@ void StagedRows::index_positions() {
     if (!std::exchange(indexed_, true) && !sql.empty()) target_.execute(sql);
 }
 
-std::string StagedRows::is_missing(const std::string& row) const {
-    if (!matches_) return "1 = 1";
-    return std::format("NOT EXISTS (SELECT 1 FROM {} _s WHERE {})", name_,
-                       dialect_.matching(row, plan_.key, "_s", plan_.key));
-}
-
 std::string StagedRows::update_sql(const std::string& range) const {
     std::vector<Column> changing = columns_;
     std::erase_if(changing, [&](const Column& column) {
@@ -201,8 +195,9 @@ std::string StagedRows::update_sql(const std::string& range) const {
                                              std::ranges::contains(plan_.key, column.name)));
     });
     if (!updates_ || changing.empty()) return {};
-    return dialect_.update_from(destination_, plan_.staging_table, collect(changing, &Column::name),
-                                all_of({same_key_, range, "NOT " + dialect_.identical(changing)}));
+    return dialect_.update_from(
+        destination_, plan_.staging_table, collect(changing, &Column::name),
+        all_of({same_key_, range, "NOT " + dialect_.identical("_t", changing)}));
 }
 
 std::string StagedRows::insert_sql(const std::string& range) const {

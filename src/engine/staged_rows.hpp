@@ -4,14 +4,15 @@
 
 namespace rowhaul {
 
+/// Readies a filled staging table for joins on the key. Call it outside a transaction.
+void prepare_staging(Connection& target, const TableName& staging, const Strings& key);
+
 /// A table's incoming rows in their staging table, and the statements that apply them.
 /// In these, _s is the staging table and _t the target.
 class StagedRows {
 public:
     StagedRows(Run& run, TableRun& table, Connection& target);
 
-    /// Outside a transaction, once the rows are in.
-    void prepare();
     /// Takes out the rows that the duplicate rule or the cursor leaves out.
     void settle();
     /// Updates and inserts. `after_slice`, if set, is called between short runs of rows.
@@ -25,8 +26,6 @@ public:
     std::uint64_t refuse(const std::string& positions, const Error& reason);
     /// Rejects the first row that the target refuses for anything but a foreign key, if any.
     bool refuse_first_offender();
-    /// A condition: no incoming row has the key of this row of the target.
-    std::string is_missing(const std::string& row) const;
 
     TableRun& table() const { return table_; }
     const std::string& name() const { return name_; }

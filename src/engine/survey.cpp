@@ -18,7 +18,7 @@ std::optional<bool> has_rows(Connection& target, const Table& table) {
 
 }  // namespace
 
-Survey::Survey(const Job& job, Sessions& sessions)
+Survey::Survey(const Job& job, Sessions& sessions, bool repairs)
     : job_(job),
       sessions_(sessions),
       source_(sessions.open(Side::source)),
@@ -35,6 +35,7 @@ Survey::Survey(const Job& job, Sessions& sessions)
     }
     facts_.emplace(source_->dialect(), target_->dialect(), list_targets());
     if (!job.work_schema.empty()) facts_->work_schema = target_->canonical_schema(job.work_schema);
+    facts_->repairs = repairs;
     facts_->command = command_id(job, sessions.database(Side::source).name());
     const std::vector<TableName> named = job.query.empty() ? sources_ : std::vector<TableName>(1);
     const auto targets = facts_->naming.names_for(named);

@@ -11,7 +11,7 @@ namespace rowhaul {
 class Survey {
 public:
     /// Connects, chooses the source's tables and names their targets.
-    Survey(const Job& job, Sessions& sessions);
+    Survey(const Job& job, Sessions& sessions, bool repairs = false);
 
     /// Describes the target's tables.
     void describe_targets();

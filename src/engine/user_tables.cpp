@@ -3,7 +3,6 @@
 #include "core/fail.hpp"
 #include "engine/cycle.hpp"
 #include "engine/fail_point.hpp"
-#include "engine/replacement.hpp"
 
 namespace rowhaul {
 
@@ -13,15 +12,17 @@ UserTables::UserTables(Run& run, const Plan& plan, const Survey& survey, Footpri
       survey_(survey),
       footprint_(footprint),
       target_(*survey.target()),
-      dialect_(target_.dialect()) {}
+      dialect_(target_.dialect()),
+      triggers_(run, survey) {}
 
 bool UserTables::needs_source() const {
-    return std::ranges::any_of(plan_.tables, [](const TablePlan& table) {
-        return table.exists && table.staging == Staging::none;
-    });
+    return triggers_.any() || std::ranges::any_of(plan_.tables, [](const TablePlan& table) {
+               return table.exists && table.staging == Staging::none;
+           });
 }
 
 void UserTables::stream(TableRun& table, bool commits) {
+    if (table.left_alone) return;
     // One connection writes, so more readers help only with a slow query, and would mix the order.
     if (!run_.job.split_by.empty()) {
         table.doing("reading the source", [&] {
@@ -57,7 +58,7 @@ void UserTables::stage() {
         target_.execute("BEGIN");
         stream(table, false);
         target_.execute("COMMIT");
-        StagedRows(run_, table, target_).prepare();
+        prepare_staging(target_, table.plan.staging_table, table.plan.key);
         fail_point("staged");
     }
 }
@@ -91,11 +92,7 @@ void UserTables::commit_and_go_on() {
     begin();
 }
 
-void UserTables::fill(TableRun& table) {
-    stream(table, run_.job.commit == CommitScope::batch);
-}
-
-void UserTables::write() {
+void UserTables::write(std::map<std::size_t, Doomed> doomed) {
     if (!dialect_.can.transactional_ddl) add_columns();
     begin();
     if (dialect_.can.transactional_ddl) add_columns();
@@ -108,15 +105,18 @@ void UserTables::write() {
         }
         return rows;
     });
-    std::optional<Replacement> replacement;
-    if (run_.job.mode == Mode::replace) replacement.emplace(target_, groups);
+    for (const auto& [number, rows] : staged_) {
+        if (rows.table().plan.mode == Mode::replace)
+            doomed.emplace(number, replaced_rows(dialect_, rows));
+    }
+    Deletion deletion(target_, plan_.order, doomed);
     for (auto& [number, rows] : staged_) {
         run_.observer.entered(number, Stage::applying);
         rows.table().doing("matching its rows", [&] { rows.settle(); });
     }
-    if (replacement) replacement->make_room();
+    deletion.make_room();
     // A reader must never see a replace half done.
-    const bool commits = run_.job.commit == CommitScope::batch && !replacement;
+    const bool commits = run_.job.commit == CommitScope::batch && doomed.empty();
     for (std::size_t i = 0; i < groups.size(); ++i) {
         const Group& group = plan_.order[i];
         if (group.cyclic && groups[i].size() == group.tables.size()) {
@@ -127,7 +127,7 @@ void UserTables::write() {
         for (const std::size_t number : group.tables) {
             TableRun& table = run_.tables[number];
             if (!staged_.contains(number)) {
-                fill(table);
+                if (!triggers_.have_filled(table)) stream(table, commits);
                 continue;
             }
             const std::function<void()> commit = [&] {
@@ -139,7 +139,8 @@ void UserTables::write() {
         }
         fail_point("table-applied");
     }
-    if (replacement) replacement->delete_rest();
+    deletion.delete_rest();
+    triggers_.check_all();
     for (const TableRun& table : run_.tables) {
         if (!table.plan.exists || table.kept_rows() == 0) continue;
         Table written{.name = table.plan.target.name, .columns = table.plan.stored_columns()};

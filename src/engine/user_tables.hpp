@@ -1,7 +1,8 @@
 #pragma once
 
-#include "engine/staged_rows.hpp"
+#include "engine/deletion.hpp"
 #include "engine/survey.hpp"
+#include "engine/triggers.hpp"
 #include "engine/work_tables.hpp"
 
 namespace rowhaul {
@@ -15,15 +16,14 @@ public:
     void stage();
     /// Some rows go straight from the source to their table.
     bool needs_source() const;
-    /// Begins the transaction, writes all tables and leaves it open.
-    void write();
+    /// Begins the transaction, writes all tables and leaves it open. `doomed` is by table number.
+    void write(std::map<std::size_t, Doomed> doomed = {});
     /// Rows have been committed, under `--commit batch`, that a second attempt would add again.
     bool cannot_start_over() const { return cannot_start_over_; }
 
 private:
     void add_columns();
     void stream(TableRun& table, bool commits);
-    void fill(TableRun& table);
     void begin();
     void commit_and_go_on();
 
@@ -33,6 +33,7 @@ private:
     Footprint& footprint_;
     Connection& target_;
     const Dialect& dialect_;
+    TriggerWatch triggers_;
     std::map<std::size_t, StagedRows> staged_;
     bool cannot_start_over_ = false;
 };

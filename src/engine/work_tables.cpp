@@ -247,7 +247,7 @@ void WorkTables::build() {
         const TablePlan& plan = table.plan;
         run_.observer.entered(table.number, Stage::indexing);
         if (plan.staging == Staging::kept)
-            table.doing("", [&] { StagedRows(run_, table, target).prepare(); });
+            table.doing("", [&] { prepare_staging(target, plan.staging_table, plan.key); });
         if (plan.exists) return;
         const NewTable created = new_table(table);
         Statements steps = dialect_.build(created);

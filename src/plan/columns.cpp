@@ -90,8 +90,10 @@ private:
 
     void add_columns(std::vector<Column> missing) {
         if (!job_.add_columns) {
-            fail("the target has no column {}; add with --add-columns, or leave out with --columns",
-                 join(missing, ", ", &Column::name));
+            fail(
+                "the target has no column {}; leave it out with --columns, or let a copy add it "
+                "with --add-columns",
+                join(missing, ", ", &Column::name));
         }
         // The rows already there have no values for them.
         for (Column& column : missing)

@@ -39,6 +39,8 @@ struct Facts {
     std::optional<std::string> work_schema;
     /// Tells this command's work tables from those of any other.
     std::string command;
+    /// The plan is for writing only the rows that differ.
+    bool repairs = false;
 
     bool same_engine() const { return source.can.engine == target.can.engine; }
 };

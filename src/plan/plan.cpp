@@ -10,10 +10,10 @@
 namespace rowhaul {
 namespace {
 
-void choose_mode(const Job& job, TablePlan& table) {
-    const Mode usual = job.cursor.empty()  ? Mode::fresh
-                       : table.key.empty() ? Mode::append
-                                           : Mode::upsert;
+void choose_mode(const Job& job, const Facts& facts, TablePlan& table) {
+    const Mode usual = job.cursor.empty() && !facts.repairs ? Mode::fresh
+                       : table.key.empty()                  ? Mode::append
+                                                            : Mode::upsert;
     table.mode = job.mode.value_or(usual);
     table.rule = job.on_duplicate.value_or(table.mode == Mode::upsert ? DuplicateRule::overwrite
                                                                       : DuplicateRule::error);
@@ -75,7 +75,8 @@ std::string bulk_obstacle(const Facts& facts, const TablePlan& table,
 /// Sends as much as can be without decoding it.
 void pass_undecoded(const Job& job, const Facts& facts, TablePlan& table) {
     auto& read = table.source.table.columns;
-    bool whole = facts.source.can.whole_rows && facts.same_engine() && !table.cursor;
+    bool whole =
+        facts.source.can.whole_rows && facts.same_engine() && !table.cursor && !facts.repairs;
     for (std::size_t i = 0; i < read.size(); ++i) {
         Type& from = read[i].type;
         Type& to = table.written[i].type;
@@ -182,7 +183,7 @@ Plan make_plan(const Job& job, const Facts& facts) {
             .has_rows = table.has_rows};
         in_context("table " + shown(table.target_name), [&] {
             plan_columns(job, facts, table, names, planned, plan);
-            choose_mode(job, planned);
+            choose_mode(job, facts, planned);
         });
         planned.work = {facts.work_schema.value_or(table.target_name.schema),
                         work_table_name(table.target_name, facts.command)};

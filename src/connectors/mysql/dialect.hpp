@@ -15,6 +15,8 @@ public:
     std::string literal(std::string_view text) const override { return string_literal(text); }
     std::string subquery(const std::string& query) const override;
     std::string literal_of(const Column& column) const override;
+    std::string witness(const Column& column) const override;
+    std::string checksum(std::span<const Column> columns) const override;
     std::string is_null(const std::string& value) const override;
 
     bool keeps(const Type& type, const Capabilities& source) const override;
@@ -31,7 +33,7 @@ public:
     std::string drop_temporary(const TableName& name) const override;
     std::string update_from(const Table& table, const TableName& staging, const Strings& columns,
                             const std::string& condition) const override;
-    std::string identical(std::span<const Column> columns) const override;
+    std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;
     std::string exclude_writers(const TableName& table) const override;
     std::string check_foreign_keys(bool on) const override;

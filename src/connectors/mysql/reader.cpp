@@ -125,12 +125,8 @@ std::string spelling_of(const MYSQL_FIELD& field) {
 
 std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Selection& selection,
                                     BatchLimits limits) {
-    const auto& columns = selection.table.columns;
-    const std::string sql =
-        std::format("SELECT {} {}", dialect.list(collect(columns, &Column::name)),
-                    from_and_where(dialect, selection));
-    return std::make_unique<PacketReader>(link, bind_parameters(dialect, sql, selection.parameters),
-                                          types_of(columns), limits);
+    return std::make_unique<PacketReader>(link, select_statement(dialect, selection),
+                                          delivered_types(selection), limits);
 }
 
 std::vector<Column> describe_query(Link& link, const Server& server, const BoundSql& bound) {

@@ -38,11 +38,11 @@ std::string MySqlDialect::update_from(const Table& table, const TableName& stagi
                        qualified(staging), join(columns, ", ", assignment), condition);
 }
 
-std::string MySqlDialect::identical(std::span<const Column> columns) const {
+std::string MySqlDialect::identical(const std::string& row, std::span<const Column> columns) const {
     return "(" +
            join(columns, " AND ",
                 [&](const Column& column) {
-                    return exact(column.type, "_t." + quote(column.name)) + " <=> " +
+                    return exact(column.type, row + "." + quote(column.name)) + " <=> " +
                            exact(column.type, "_s." + quote(column.name));
                 }) +
            ")";
@@ -53,6 +53,22 @@ std::string MySqlDialect::fingerprint(std::span<const Column> columns) const {
         return std::format("IFNULL(SHA2({}, 256), '')", exact(column.type, quote(column.name)));
     };
     return std::format("UNHEX(SHA2(CONCAT_WS(',', {}), 256))", join(columns, ", ", digest));
+}
+
+std::string MySqlDialect::witness(const Column& column) const {
+    const std::string name = quote(column.name);
+    switch (column.type.kind) {
+    case Kind::float32:
+    case Kind::float64: return std::format("CONCAT({} * 1e0)", name);
+    case Kind::bits: return std::format("LPAD(BIN({}), {}, '0')", name, column.type.length);
+    default:
+        return is_number(column.type) || width_of(column.type) > 0 ? std::format("CONCAT({})", name)
+                                                                   : name;
+    }
+}
+
+std::string MySqlDialect::checksum(std::span<const Column>) const {
+    return {};
 }
 
 std::string MySqlDialect::exclude_writers(const TableName& table) const {

@@ -15,6 +15,8 @@ public:
     std::string sample(double share) const override;
     std::string page_is(std::string_view comparison, std::uint64_t page) const override;
     std::string literal_of(const Column& column) const override;
+    std::string witness(const Column& column) const override;
+    std::string checksum(std::span<const Column> columns) const override;
     Type portable_type(const Type& type) const override;
     bool passes_undecoded(const Type& type) const override { return type.wire != 0; }
     Batch unpack(const Batch& rows, std::span<const Column> columns) const override;
@@ -36,7 +38,7 @@ public:
     Strings prepare_staging(const TableName& name, const Strings& key) const override;
     std::string index_positions(const TableName& staging) const override;
     std::string insert_into(const TableName& table, const Strings& columns) const override;
-    std::string identical(std::span<const Column> columns) const override;
+    std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;
     std::string exclude_writers(const TableName& table) const override;
     std::string check_at_once() const override { return "SET CONSTRAINTS ALL IMMEDIATE"; }

@@ -3,39 +3,17 @@
 #include <format>
 
 #include "postgres/codec.hpp"
-#include "postgres/types.hpp"
+#include "postgres/rendering.hpp"
 
 namespace rowhaul::postgres {
 namespace {
-
-std::string select_item(const Dialect& dialect, const Column& column) {
-    const std::string value = dialect.quote(column.name);
-    const Type& type = column.type;
-    if (type.kind == Kind::json && type.flavour == Flavour::composite) {
-        if (!type.element) return std::format("to_json({})", value);
-        // JSON has no place for an array's lower bounds, so such an array goes as its literal.
-        return std::format(
-            "CASE WHEN array_dims({0}) ~ '\\[(?!1:)' THEN to_json({0}::text) ELSE to_json({0}) END",
-            value);
-    }
-    if (type.kind != Kind::other && type.kind != Kind::array) return value;
-    // format() uses the type's own output; a cast to text may say more or less.
-    return std::format("CASE WHEN num_nulls({0}) = 0 THEN format('%s', {0}) END", value);
-}
-
-std::vector<Type> delivered_types(const Selection& selection) {
-    if (!selection.whole_rows) return types_of(selection.table.columns);
-    std::vector<Type> types(1);
-    types[0].kind = Kind::opaque;
-    return types;
-}
 
 class CopyReader : public Reader {
 public:
     CopyReader(Link& link, const std::string& sql, const Selection& selection, BatchLimits limits)
         : link_(link),
           whole_rows_(selection.whole_rows),
-          decoder_(types_of(selection.table.columns)),
+          decoder_(delivered_types(selection)),
           builder_(delivered_types(selection), limits) {
         link.run(std::format("COPY ({}) TO STDOUT (FORMAT binary)", sql));
     }
@@ -135,9 +113,8 @@ private:
 std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Selection& selection,
                                     BatchLimits limits) {
     const auto item = [&](const Column& column) { return select_item(dialect, column); };
-    const std::string sql = std::format("SELECT {} {}", join(selection.table.columns, ", ", item),
-                                        from_and_where(dialect, selection));
-    const BoundSql bound = bind_parameters(dialect, sql, selection.parameters);
+    const BoundSql bound =
+        select_statement(dialect, selection, collect(selection.table.columns, item));
     if (bound.values.empty())
         return std::make_unique<CopyReader>(link, bound.sql, selection, limits);
     return std::make_unique<BoundReader>(link, bound, selection, limits);

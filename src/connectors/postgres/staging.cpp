@@ -32,9 +32,11 @@ std::string PostgresDialect::insert_into(const TableName& table, const Strings& 
     return Dialect::insert_into(table, columns) + "OVERRIDING SYSTEM VALUE ";
 }
 
-std::string PostgresDialect::identical(std::span<const Column> columns) const {
+std::string PostgresDialect::identical(const std::string& row,
+                                       std::span<const Column> columns) const {
     const Strings names = collect(columns, &Column::name);
-    return std::format("record_image_eq(ROW({}), ROW({}))", list(names, "_t."), list(names, "_s."));
+    return std::format("record_image_eq(ROW({}), ROW({}))", list(names, row + "."),
+                       list(names, "_s."));
 }
 
 std::string PostgresDialect::fingerprint(std::span<const Column> columns) const {

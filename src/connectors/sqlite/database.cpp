@@ -24,6 +24,11 @@ constexpr auto target_sql =
 
 class SqliteConnection : public Connection {
 public:
+    SqliteConnection() : locks_({}) {
+        link_.open("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+        link_.execute("PRAGMA journal_mode = OFF; PRAGMA cache_size = -16384");
+    }
+
     SqliteConnection(fs::path file, Side side) : file_(std::move(file)), locks_(file_) {
         std::error_code ignored;
         absent_ = !fs::exists(file_, ignored);
@@ -114,7 +119,7 @@ public:
 
 private:
     fs::path file_;
-    bool absent_;
+    bool absent_ = false;
     TableLocks locks_;
     SqliteDialect dialect_;
     Link link_;
@@ -163,6 +168,10 @@ private:
 };
 
 }  // namespace
+
+std::shared_ptr<Connection> open_scratch() {
+    return std::make_shared<SqliteConnection>();
+}
 
 std::unique_ptr<Database> open(const std::string& address) {
     const std::string scheme = scheme_of(address);

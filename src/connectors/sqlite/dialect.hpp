@@ -27,7 +27,7 @@ public:
     std::string update_from(const Table& table, const TableName& staging, const Strings& columns,
                             const std::string& condition) const override;
     std::string insert_into(const TableName& table, const Strings& columns) const override;
-    std::string identical(std::span<const Column> columns) const override;
+    std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;
     std::string check_foreign_keys(bool on) const override;
 };

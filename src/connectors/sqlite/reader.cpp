@@ -1,7 +1,5 @@
 #include "sqlite/reader.hpp"
 
-#include <format>
-
 #include "values/dynamic.hpp"
 
 namespace rowhaul::sqlite {
@@ -57,12 +55,8 @@ private:
 
 std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Selection& selection,
                                     BatchLimits limits) {
-    const auto& columns = selection.table.columns;
-    const std::string sql =
-        std::format("SELECT {} {}", dialect.list(collect(columns, &Column::name)),
-                    from_and_where(dialect, selection));
-    return std::make_unique<StatementReader>(
-        link, bind_parameters(dialect, sql, selection.parameters), types_of(columns), limits);
+    return std::make_unique<StatementReader>(link, select_statement(dialect, selection),
+                                             delivered_types(selection), limits);
 }
 
 }  // namespace rowhaul::sqlite

@@ -33,8 +33,9 @@ std::string SqliteDialect::insert_into(const TableName& table, const Strings& co
     return std::format("INSERT OR ABORT INTO {} ({}) ", qualified(table), list(columns));
 }
 
-std::string SqliteDialect::identical(std::span<const Column> columns) const {
-    const auto row = [&](std::string_view table) {
+std::string SqliteDialect::identical(const std::string& row,
+                                     std::span<const Column> columns) const {
+    const auto values = [&](std::string_view table) {
         return join(columns, ", ", [&](const Column& column) {
             const std::string value = std::format("{}.{}", table, quote(column.name));
             // Without affinity, 1 and 1.0 are equal but not the same.
@@ -42,7 +43,7 @@ std::string SqliteDialect::identical(std::span<const Column> columns) const {
                                             : value + " COLLATE BINARY";
         });
     };
-    return std::format("(({}) IS ({}))", row("_t"), row("_s"));
+    return std::format("(({}) IS ({}))", values(row), values("_s"));
 }
 
 std::string SqliteDialect::fingerprint(std::span<const Column> columns) const {

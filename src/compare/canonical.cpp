@@ -1,0 +1,209 @@
+#include "compare/canonical.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <format>
+
+#include "values/calendar.hpp"
+#include "values/decimal.hpp"
+#include "values/dynamic.hpp"
+#include "values/text_form.hpp"
+
+namespace rowhaul {
+namespace {
+
+bool is_float(Kind kind) {
+    return kind == Kind::float32 || kind == Kind::float64;
+}
+
+bool is_numeric(const Type& type) {
+    return is_number(type) || type.kind == Kind::boolean;
+}
+
+std::string_view put(std::string_view text, Bytes& scratch) {
+    scratch.clear();
+    scratch.append(text);
+    return scratch.view();
+}
+
+std::string_view bits_of(double value, Bytes& scratch) {
+    if (std::isnan(value)) return "NaN";
+    scratch.clear();
+    // No text of a number starts with this byte.
+    scratch.put('\0');
+    scratch.put(value);
+    return scratch.view();
+}
+
+/// The float's bits if `exact`, or if the text says just what the float does; else the text.
+template <class Float>
+std::string_view canonical_float(std::string_view text, bool exact, Bytes& scratch) {
+    Float value = 0;
+    const auto [end, failure] =
+        std::from_chars(text.begin() + (text.starts_with('+') ? 1 : 0), text.end(), value);
+    if (failure != std::errc() || end != text.end()) return text;
+    const auto digits = exact ? std::nullopt : scan_number(text);
+    const auto says = [&](std::chars_format format) {
+        char buffer[400];
+        return scan_number({buffer, std::to_chars(buffer, std::end(buffer), value, format).ptr})
+            ->equals(*digits);
+    };
+    return !digits || says(std::chars_format::scientific) || says(std::chars_format::fixed)
+               ? bits_of(value, scratch)
+               : text;
+}
+
+std::string_view without_zero_fraction(std::string_view text) {
+    if (!text.contains('.')) return text;
+    text = text.substr(0, text.find_last_not_of('0') + 1);
+    return text.ends_with('.') ? text.substr(0, text.size() - 1) : text;
+}
+
+std::string_view canonical_time(std::string_view text, Bytes& scratch) {
+    if (std::ranges::count(text, ':') == 1) return put(std::string(text) + ":00", scratch);
+    return text.contains(':') ? without_zero_fraction(text) : text;
+}
+
+/// For the rarer spellings: a T, a zone, or a year outside 1 to 9999.
+std::string_view respelt_timestamp(std::string_view text, Bytes& scratch) {
+    std::string iso(text);
+    const auto dash = iso.find('-', 1);
+    if (const auto year = to_integer(text.substr(0, dash)); year && dash != std::string::npos) {
+        const bool before_christ = iso.ends_with(" BC");
+        iso = std::format("{:+05}{}", before_christ ? 1 - *year : *year,
+                          iso.substr(dash, iso.size() - dash - (before_christ ? 3 : 0)));
+    }
+    const auto parsed = parse_timestamp(iso);
+    if (!parsed) return text;
+    scratch.clear();
+    format_timestamp(parsed->value, scratch);
+    return scratch.view();
+}
+
+std::string_view canonical_timestamp(std::string_view text, Bytes& scratch) {
+    if (text.size() > 19 && text.ends_with("+00:00")) text.remove_suffix(6);
+    const bool has_time = text.size() >= 19 && text[10] == ' ' && text[16] == ':' &&
+                          text.find_first_not_of(".0123456789", 17) == text.npos;
+    text = text.size() == 10 || has_time ? without_zero_fraction(text)
+                                         : respelt_timestamp(text, scratch);
+    return text.ends_with(" 00:00:00") ? text.substr(0, text.size() - 9) : text;
+}
+
+std::string_view number_of_bits(std::string_view bits, Bytes& scratch) {
+    std::uint64_t value = 0;
+    return std::from_chars(bits.begin(), bits.end(), value, 2).ec == std::errc()
+               ? put(std::to_string(value), scratch)
+               : bits;
+}
+
+std::string json_of_set(std::string_view labels) {
+    const auto string = [](const std::string& label) {
+        std::string escaped;
+        for (const char c : label)
+            escaped += c == '"' || c == '\\' || (c >= 0 && c < ' ') ? std::format("\\u{:04x}", c)
+                                                                    : std::string(1, c);
+        return '"' + escaped + '"';
+    };
+    return "[" + join(split(labels, ','), ",", string) + "]";
+}
+
+}  // namespace
+
+std::optional<std::string_view> canonical_number(std::string_view text, Bytes& scratch) {
+    const std::size_t start = text.starts_with('-') ? 1 : 0;
+    std::size_t points = 0;
+    bool plain = text.size() > start &&
+                 (text[start] != '0' || (start == 0 && (text.size() == 1 || text[1] == '.'))) &&
+                 text[start] != '.';
+    for (const char c : text.substr(start)) plain &= is_digit(c) || (c == '.' && points++ == 0);
+    if (plain) return points == 0 ? text : without_zero_fraction(text);
+    const auto digits = scan_number(text);
+    if (!digits || std::abs(digits->exponent) > 200'000) return std::nullopt;
+    if (digits->is_zero()) return "0";
+    scratch.clear();
+    format_plain(*digits, digits->fraction_digits(), scratch);
+    return scratch.view();
+}
+
+CanonicalForm::CanonicalForm(const Type& source, const Type& target, const Type& own, bool dynamic)
+    : own_(own.kind),
+      dynamic_(dynamic),
+      has_booleans_(source.kind == Kind::boolean || target.kind == Kind::boolean),
+      drops_padding_((target.kind == Kind::text && target.fixed) ||
+                     (source.kind == Kind::text && source.fixed && target.kind != Kind::text)),
+      zero_date_is_null_(&own == &source && source.irregular_dates && is_calendar(target) &&
+                         !target.irregular_dates) {
+    const auto either = [&](Kind kind) { return source.kind == kind || target.kind == kind; };
+    const bool target_rewrites_json =
+        target.kind == Kind::json &&
+        (!target.json.duplicate_keys || target.flavour == Flavour::composite);
+    class_ = source.kind == Kind::dynamic && target.kind == Kind::dynamic
+                 ? (source.wire == target.wire ? Class::tagged : Class::bytes)
+             : either(Kind::binary)                                      ? Class::bytes
+             : target_rewrites_json                                      ? Class::json
+             : either(Kind::float64)                                     ? Class::float64
+             : either(Kind::float32)                                     ? Class::float32
+             : is_numeric(source) || is_numeric(target)                  ? Class::number
+             : is_calendar(source) || is_calendar(target)                ? Class::calendar
+             : either(Kind::time)                                        ? Class::time
+             : target.kind == Kind::uuid                                 ? Class::uuid
+             : source.kind == Kind::dynamic && target.kind == Kind::bits ? Class::bits
+                                                                         : Class::bytes;
+}
+
+std::optional<std::string_view> CanonicalForm::of(const Values& values, std::size_t row,
+                                                  Bytes& scratch) const {
+    if (values.is_null(row)) return std::nullopt;
+    std::string_view text = values.bytes(row);
+    if (!dynamic_) {
+        if (zero_date_is_null_ && text.find_first_not_of("0-: .") == text.npos) return std::nullopt;
+        return of_text(drops_padding_ ? without_padding(text) : text, scratch);
+    }
+    if (class_ == Class::tagged) return text;
+    const Dynamic value(text);
+    if (value.type >= Dynamic::text)
+        return of_text(drops_padding_ ? without_padding(value.bytes) : value.bytes, scratch);
+    if (value.type == Dynamic::real && (class_ == Class::float32 || class_ == Class::float64))
+        return bits_of(value.as_real(), scratch);
+    char buffer[400];
+    char* end = buffer;
+    if (value.type == Dynamic::integer) {
+        end = std::to_chars(buffer, std::end(buffer), value.as_integer()).ptr;
+    } else if (class_ == Class::number && std::isfinite(value.as_real())) {
+        end =
+            std::to_chars(buffer, std::end(buffer), value.as_real(), std::chars_format::fixed).ptr;
+    } else {
+        end = std::ranges::copy(text_form({.kind = Kind::dynamic}, values, row), buffer).out;
+    }
+    if (class_ == Class::bits) return put({buffer, end}, scratch);
+    const std::string_view canonical = of_text({buffer, end}, scratch);
+    return canonical.data() == scratch.data() ? canonical : put(canonical, scratch);
+}
+
+std::string_view CanonicalForm::of_text(std::string_view text, Bytes& scratch) const {
+    switch (class_) {
+    case Class::number:
+        if (own_ == Kind::bits) return number_of_bits(text, scratch);
+        if (has_booleans_ && one_of(lower(text), {"t", "true", "f", "false"}))
+            return (text[0] | 32) == 't' ? "1" : "0";
+        // A code such as 007 is not the number 7.
+        if (own_ > Kind::decimal && text.size() > 1 && text[0] == '0' && is_digit(text[1]))
+            return text;
+        return canonical_number(text, scratch).value_or(text);
+    case Class::float32:
+        return is_float(own_) ? canonical_float<double>(text, true, scratch)
+                              : canonical_float<float>(text, false, scratch);
+    case Class::float64: return canonical_float<double>(text, is_float(own_), scratch);
+    case Class::calendar: return canonical_timestamp(text, scratch);
+    case Class::time: return canonical_time(text, scratch);
+    case Class::uuid: return put(lower(replace_all(text, "-", "")), scratch);
+    case Class::bits: return number_of_bits(text, scratch);
+    case Class::json:
+        scratch.clear();
+        write_canonical_json(own_ == Kind::set ? json_of_set(text) : text, scratch);
+        return scratch.view();
+    default: return text;
+    }
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,115 @@
+#include "compare/comparison.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace rowhaul {
+namespace {
+
+UInt128 hash_bytes(const void* data, std::size_t size) {
+    const XXH128_hash_t hash = XXH3_128bits(data, size);
+    return UInt128{hash.high64} << 64 | hash.low64;
+}
+
+/// The source's condition with the target's column names and quotes.
+std::string for_target(const Facts& facts, const TablePlan& table, const std::string& sql) {
+    const SqlSyntax& syntax = facts.source.can.syntax;
+    const Strings read = collect(table.source.table.columns, &Column::name);
+    const auto tokens = tokenize(sql, syntax);
+    std::string result;
+    const char* copied = sql.data();
+    for (const Token& token : tokens) {
+        const bool called = &token != &tokens.back() && (&token)[1].is("(");
+        const bool cast = &token != &tokens.front() && (&token)[-1].is("::");
+        std::string replacement(token.text);
+        if (token.type == Token::Type::name)
+            replacement = facts.target.quote(token.content(syntax));
+        if (token.type == Token::Type::string && !facts.same_engine() &&
+            (token.text[0] == '\'' || token.text[0] == '"')) {
+            replacement = facts.target.literal(token.content(syntax));
+        }
+        const bool identifier = token.type == Token::Type::word || token.type == Token::Type::name;
+        if (const auto place = identifier && !called && !cast
+                                   ? match_name(token.content(syntax), read)
+                                   : std::nullopt) {
+            replacement = facts.target.quote(table.written[*place].name);
+        }
+        result.append(copied, token.text.begin()).append(replacement);
+        copied = token.text.end();
+    }
+    return result;
+}
+
+void add_column(const Dialect& dialect, const Column& column, CanonicalForm form,
+                ComparedSide& side) {
+    side.rows.computed.push_back(
+        {dialect.witness(column),
+         {.kind = column.type.kind == Kind::dynamic ? Kind::dynamic : Kind::opaque}});
+    side.forms.push_back(form);
+}
+
+}  // namespace
+
+Comparison compare(const Facts& facts, const TablePlan& table) {
+    Comparison comparison{
+        .source = {table.source},
+        .target = {{.table = table.target, .parameters = table.source.parameters}}};
+    comparison.source.rows.whole_rows = false;
+    comparison.source.rows.table.columns.clear();
+    comparison.target.rows.table.columns.clear();
+    for (const std::string& condition : table.source.conditions)
+        comparison.target.rows.conditions.push_back(for_target(facts, table, condition));
+    std::vector<Column> read;
+    std::vector<Column> stored = table.stored_columns();
+    bool same_types = facts.same_engine();
+    for (std::size_t i = 0; i < stored.size(); ++i) {
+        Column from =
+            read.emplace_back(*table.source_table.find(table.source.table.columns[i].name));
+        Column to = stored[i];
+        const bool same_type = facts.same_engine() && from.type.native == to.type.native &&
+                               from.type.scale == to.type.scale;
+        same_types &= same_type;
+        if (!same_type &&
+            (!facts.same_engine() || to.type.kind == Kind::json || to.type.kind == Kind::array)) {
+            from.type = facts.source.portable_type(from.type);
+            if (to.type.kind == Kind::array) to.type = facts.target.portable_type(to.type);
+        }
+        // What the column is given tells more than what it could hold.
+        const bool as_written =
+            to.type.kind == Kind::dynamic || table.written[i].type.kind == Kind::time;
+        const Type& held = as_written ? table.written[i].type : to.type;
+        add_column(facts.source, from,
+                   {from.type, held, from.type, from.type.kind == Kind::dynamic},
+                   comparison.source);
+        add_column(facts.target, to, {from.type, held, held, to.type.kind == Kind::dynamic},
+                   comparison.target);
+        comparison.columns.push_back(to.name);
+    }
+    comparison.key =
+        collect(table.key, [&](const std::string& name) { return table.place_of(name); });
+    if (same_types) {
+        comparison.source.checksum = facts.source.checksum(read);
+        comparison.target.checksum = facts.target.checksum(stored);
+    }
+    return comparison;
+}
+
+UInt128 RowHasher::hash(const Batch& batch, std::size_t row) {
+    const std::size_t first = batch.columns.size() - forms_.size();
+    for (std::size_t i = 0; i < forms_.size(); ++i) {
+        const auto value = forms_[i].of(batch[first + i], row, scratch_);
+        columns_[i] = value ? hash_bytes(value->data(), value->size()) : 0;
+    }
+    return hash_bytes(columns_.data(), columns_.size() * sizeof(UInt128));
+}
+
+UInt128 RowHasher::hash_of_columns(std::span<const std::size_t> places) const {
+    std::array<UInt128, 2> chain{};
+    for (const std::size_t place : places) {
+        chain[1] = columns_[place];
+        chain[0] = hash_bytes(chain.data(), sizeof chain);
+    }
+    return chain[0];
+}
+
+}  // namespace rowhaul

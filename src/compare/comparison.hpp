@@ -1,0 +1,57 @@
+#pragma once
+
+#include "compare/canonical.hpp"
+#include "plan/plan.hpp"
+#include "values/decimal.hpp"
+
+namespace rowhaul {
+
+struct ComparedSide {
+    /// Has a computed value for each compared column, and no other.
+    Selection rows;
+    std::vector<CanonicalForm> forms;
+    /// The server's own sum of row hashes, if both sides have one and it means the same.
+    std::string checksum;
+};
+
+/// How a table's rows are compared with its target's.
+struct Comparison {
+    ComparedSide source;
+    ComparedSide target;
+    /// The target's names.
+    Strings columns;
+    /// Places among the columns.
+    std::vector<std::size_t> key;
+};
+
+Comparison compare(const Facts& facts, const TablePlan& table);
+
+class RowHasher {
+public:
+    explicit RowHasher(const ComparedSide& side) : forms_(side.forms), columns_(forms_.size()) {}
+
+    /// The side's values are the last columns of the batch.
+    UInt128 hash(const Batch& batch, std::size_t row);
+    /// Of the row that was hashed last.
+    std::span<const UInt128> columns() const { return columns_; }
+    UInt128 hash_of_columns(std::span<const std::size_t> places) const;
+
+private:
+    const std::vector<CanonicalForm>& forms_;
+    std::vector<UInt128> columns_;
+    Bytes scratch_;
+};
+
+/// The same for the same rows in any order.
+struct RowSum {
+    std::uint64_t rows = 0;
+    std::uint64_t hash = 0;
+
+    void add(UInt128 row) {
+        ++rows;
+        hash += static_cast<std::uint64_t>(row >> 64);
+    }
+    bool operator==(const RowSum&) const = default;
+};
+
+}  // namespace rowhaul

@@ -1,0 +1,163 @@
+#include "engine/deletion.hpp"
+
+#include <ranges>
+
+#include "core/fail.hpp"
+#include "engine/cycle.hpp"
+
+namespace rowhaul {
+namespace {
+
+const Table& target_of(const Doomed& rows) {
+    return rows.table->plan.target;
+}
+
+/// A condition for a row that must hand a unique value to another. One UPDATE cannot do that, so
+/// the row is deleted and comes back, if that loses nothing. Empty if there can be none.
+std::string gives_up_unique_value(const Dialect& dialect, const StagedRows& rows) {
+    const TablePlan& plan = rows.table().plan;
+    const auto is_written = [&](const std::string& name) {
+        return plan.place_of(name) < plan.written.size();
+    };
+    const auto is_restored = [&](const Column& column) {
+        return column.generated || is_written(column.name);
+    };
+    if (!rows.matches() || !std::ranges::all_of(plan.target.columns, is_restored)) return {};
+    Strings conditions;
+    for (const Index* index : plan.target.unique_keys()) {
+        const Strings columns = index->columns();
+        if (std::ranges::is_permutation(columns, plan.key) ||
+            !std::ranges::all_of(columns, is_written))
+            continue;
+        // As a join, so that no index on the staging table is needed.
+        conditions.push_back(std::format(
+            "({}) IN (SELECT * FROM (SELECT DISTINCT {} FROM {} _t JOIN {} _s ON {} WHERE NOT "
+            "({})) _u)",
+            dialect.list(plan.key), dialect.list(plan.key, "_t."), dialect.own_rows(plan.target),
+            rows.name(), dialect.matching("_t", columns, "_s", columns),
+            dialect.matching("_t", plan.key, "_s", plan.key)));
+    }
+    return join(conditions, " OR ");
+}
+
+}  // namespace
+
+Doomed replaced_rows(const Dialect& dialect, const StagedRows& rows) {
+    const auto is_missing = [&dialect, &rows](const std::string& row) -> std::string {
+        if (!rows.matches()) return "1 = 1";
+        const Strings& key = rows.table().plan.key;
+        return std::format("NOT EXISTS (SELECT 1 FROM {} _s WHERE {})", rows.name(),
+                           dialect.matching(row, key, "_s", key));
+    };
+    return {&rows.table(), is_missing, rows.matches(), gives_up_unique_value(dialect, rows),
+            rows.matches()
+                ? "replace that table in the same run, delete its rows first, or use --mode upsert"
+                : "name the referred columns with --key, so that rows are updated in place"};
+}
+
+Deletion::Deletion(Connection& target, std::span<const Group> order,
+                   const std::map<std::size_t, Doomed>& doomed)
+    : target_(target), dialect_(target.dialect()) {
+    for (const Group& group : order) {
+        groups_.emplace(groups_.begin());
+        for (const std::size_t number : group.tables) {
+            if (!doomed.contains(number)) continue;
+            const Doomed& rows = doomed.at(number);
+            groups_.front().push_back(&rows);
+            const std::string lock = dialect_.exclude_writers(target_of(rows).name);
+            if (!lock.empty()) rows.table->doing("locking it", [&] { target.execute(lock); });
+        }
+    }
+    for (const Doomed* rows : std::views::join(groups_)) {
+        rows->table->doing("", [&] {
+            for (const Referrer& referrer :
+                 referrers_[rows] = target.referrers(target_of(*rows).name)) {
+                if (!target.describe(referrer.table).hides_rows) continue;
+                fail(ErrorKind::permission,
+                     "row-level security may hide rows of {} that refer to it; run this as a user "
+                     "who sees them all",
+                     shown(referrer.table));
+            }
+        });
+    }
+}
+
+std::string Deletion::referring_rows(const std::string& from, const std::string& row,
+                                     const Referrer& referrer) const {
+    return std::format(
+        "SELECT 1 FROM {} _c WHERE {}", from,
+        dialect_.matching(row, referrer.key.parent_columns, "_c", referrer.key.columns));
+}
+
+std::string Deletion::delete_sql(const Doomed& rows, const std::string& condition) const {
+    // MariaDB's DELETE takes no alias.
+    return std::format("DELETE FROM {} WHERE {}", dialect_.own_rows(target_of(rows)), condition);
+}
+
+void Deletion::make_room() {
+    for (const Doomed* rows : std::views::join(groups_)) {
+        const TableName& name = target_of(*rows).name;
+        const std::string row = dialect_.qualified(name);
+        std::string unreferenced;
+        for (const Referrer& referrer : referrers_[rows]) {
+            std::string from = dialect_.qualified(referrer.table);
+            // MySQL lets a DELETE read its own table only through a copy.
+            if (referrer.table == name)
+                from = std::format("(SELECT DISTINCT {} FROM {})",
+                                   dialect_.list(referrer.key.columns), from);
+            unreferenced +=
+                std::format(" AND NOT EXISTS ({})", referring_rows(from, row, referrer));
+        }
+        rows->table->doing("deleting rows", [&] {
+            rows->table->rows.deleted +=
+                target_.execute(delete_sql(*rows, rows->condition(row) + unreferenced));
+            if (!rows->in_the_way.empty())
+                target_.execute(delete_sql(*rows, "(" + rows->in_the_way + ")" + unreferenced));
+        });
+        if (!rows->lasts) rows->table->doing("", [&] { check_unreferenced(*rows, {}); });
+    }
+}
+
+void Deletion::check_unreferenced(const Doomed& rows, const Tables& group) {
+    for (const Referrer& referrer : referrers_[&rows]) {
+        std::string referring = referring_rows(dialect_.qualified(referrer.table), "_t", referrer);
+        const auto peer = std::ranges::find(
+            group, referrer.table, [](const Doomed* each) { return target_of(*each).name; });
+        if (peer != group.end()) referring += " AND NOT " + (*peer)->condition("_c");
+        const Strings& columns = referrer.key.parent_columns;
+        const Rows found = target_.query(std::format(
+            "SELECT {} FROM {} _t WHERE {} AND EXISTS ({}) LIMIT 1", dialect_.list(columns, "_t."),
+            dialect_.own_rows(target_of(rows)), rows.condition("_t"), referring));
+        if (found.empty()) continue;
+        Strings key;
+        for (std::size_t i = 0; i < columns.size(); ++i)
+            key.push_back(columns[i] + "=" + found[0].text(i));
+        fail("row {} would be deleted, but table {} refers to it; {}", join(key, ", "),
+             shown(referrer.table), rows.way_out);
+    }
+}
+
+void Deletion::delete_group(const Tables& group) {
+    const auto sql = [&](const Doomed* rows) {
+        return delete_sql(*rows, rows->condition(dialect_.qualified(target_of(*rows).name)));
+    };
+    // The rows may refer to each other, and nothing else does.
+    const auto deleted = execute_together(target_, collect(group, sql));
+    for (std::size_t i = 0; i < group.size(); ++i) group[i]->table->rows.deleted += deleted[i];
+}
+
+void Deletion::delete_rest() {
+    for (Tables group : groups_) {
+        // A row whose new version was rejected is doomed only now.
+        std::erase_if(group, [&](const Doomed* rows) {
+            return !rows->lasts || (referrers_[rows].empty() && rows->table->rows.rejected == 0);
+        });
+        if (group.empty()) continue;
+        for (const Doomed* rows : group)
+            rows->table->doing("", [&] { check_unreferenced(*rows, group); });
+        group[0]->table->doing("deleting rows",
+                               [&] { without_key_checks(target_, [&] { delete_group(group); }); });
+    }
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/staged_rows.hpp"
+
+namespace rowhaul {
+
+/// Rows of one table that are to be deleted.
+struct Doomed {
+    TableRun* table;
+    /// The condition, for the table under this name or alias.
+    std::function<std::string(const std::string& row)> condition;
+    /// It still tells the rows apart once new ones are in.
+    bool lasts;
+    /// A condition for rows that are deleted only to be inserted again. May be empty.
+    std::string in_the_way;
+    std::string way_out;
+};
+
+/// The rows that a replace deletes.
+Doomed replaced_rows(const Dialect& dialect, const StagedRows& rows);
+
+/// Deletes rows, but never one that a remaining row refers to, whatever the ON DELETE rule.
+class Deletion {
+public:
+    /// `doomed` is by table number. Keeps other writers out of those tables.
+    Deletion(Connection& target, std::span<const Group> order,
+             const std::map<std::size_t, Doomed>& doomed);
+
+    /// Before new rows are applied: deletes those that can go at once, freeing their unique values.
+    void make_room();
+    /// After: deletes the rest, or fails if one is referred to.
+    void delete_rest();
+
+private:
+    using Tables = std::vector<const Doomed*>;
+
+    std::string referring_rows(const std::string& from, const std::string& row,
+                               const Referrer& referrer) const;
+    std::string delete_sql(const Doomed& rows, const std::string& condition) const;
+    void check_unreferenced(const Doomed& rows, const Tables& group);
+    void delete_group(const Tables& group);
+
+    Connection& target_;
+    const Dialect& dialect_;
+    /// Children before parents.
+    std::vector<Tables> groups_;
+    std::map<const Doomed*, std::vector<Referrer>> referrers_;
+};
+
+}  // namespace rowhaul

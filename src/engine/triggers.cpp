@@ -1,0 +1,66 @@
+#include "engine/triggers.hpp"
+
+#include "compare/comparison.hpp"
+#include "core/fail.hpp"
+
+namespace rowhaul {
+namespace {
+
+bool fires_triggers(const TableRun& table) {
+    return table.plan.mode == Mode::fresh && table.plan.exists &&
+           !table.plan.target.triggers.empty();
+}
+
+RowSum sum_of(Connection& connection, const ComparedSide& side, BatchLimits limits) {
+    RowSum sum;
+    RowHasher hasher(side);
+    const auto reader = connection.read(side.rows, limits);
+    while (const auto batch = reader->next()) {
+        for (std::size_t row = 0; row < batch->rows; ++row) sum.add(hasher.hash(*batch, row));
+    }
+    return sum;
+}
+
+}  // namespace
+
+TriggerWatch::TriggerWatch(Run& run, const Survey& survey)
+    : run_(run), survey_(survey), any_(std::ranges::any_of(run.tables, fires_triggers)) {}
+
+bool TriggerWatch::have_filled(TableRun& table) {
+    Connection& target = *survey_.target();
+    if (!any_ || !target.finds("SELECT 1 FROM " + target.dialect().own_rows(table.plan.target)))
+        return false;
+    filled_.insert(&table);
+    return true;
+}
+
+void TriggerWatch::check_all() {
+    for (TableRun& table : run_.tables) {
+        const bool filled = filled_.contains(&table);
+        if (!filled && (!fires_triggers(table) || table.kept_rows() < table.rows.read)) continue;
+        table.doing("", [&] {
+            Comparison comparison = compare(survey_.facts(), table.plan);
+            comparison.target.rows.conditions.clear();
+            const RowSum source =
+                sum_of(*survey_.readers()[0], comparison.source, run_.budget.batch);
+            if (source == sum_of(*survey_.target(), comparison.target, run_.budget.batch)) {
+                table.rows.read = source.rows;
+                if (filled)
+                    run_.note(
+                        std::format("table {} was filled by triggers, with just the source's rows",
+                                    shown(table.plan.target.name)));
+                return;
+            }
+            if (filled)
+                fail(
+                    "triggers of other tables filled it, with other rows than the source's; leave "
+                    "it out with --exclude");
+            fail(
+                "its triggers ({}) change the rows that arrive; create them after the copy, or "
+                "accept what they do with --mode append",
+                join(table.plan.target.triggers, ", "));
+        });
+    }
+}
+
+}  // namespace rowhaul

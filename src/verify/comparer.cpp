@@ -1,0 +1,178 @@
+#include "verify/comparer.hpp"
+
+#include <atomic>
+
+#include "connectors/registry.hpp"
+#include "core/fail.hpp"
+
+namespace rowhaul {
+namespace {
+
+std::size_t bucket_count(const Table& source) {
+    return std::clamp(std::bit_ceil(source.estimated_rows.value_or(1 << 20) / 16), 256UL, 65'536UL);
+}
+
+const ComparedSide& side_of(const Comparison& comparison, Side side) {
+    return side == Side::source ? comparison.source : comparison.target;
+}
+
+UInt128 id_of(const Comparison& comparison, const RowHasher& hasher, UInt128 hash) {
+    return comparison.key.empty() ? hash : hasher.hash_of_columns(comparison.key);
+}
+
+Int128 sum_in(const std::string& text) {
+    return text.empty() ? 0 : pack(scan_number(text).value(), 0);
+}
+
+}  // namespace
+
+Comparer::Comparer(Run& run, const Survey& survey, DuplicateRule rule)
+    : run_(run), survey_(survey), rule_(rule), scratch_(open_scratch()) {
+    run.sessions.include(scratch_);
+    SnapshotRequest request{.lock = run.job.lock_source};
+    bool large = false;
+    for (const TableRun& table : run.tables) {
+        if (table.plan.exists) request.tables.push_back(table.plan.target.name);
+        large |= table.plan.exists && run.budget.is_large(table.plan.target);
+    }
+    if (request.tables.empty()) return;
+    targets_ = {run.sessions.open(Side::target, true)};
+    if (large) extend(targets_, run.sessions.open_up_to(Side::target, run.budget.jobs - 1, true));
+    targets_.resize(in_context("target", [&] {
+        return run.sessions.database(Side::target).begin_snapshot(targets_, request).readers;
+    }));
+}
+
+std::vector<Comparer::Chunk> Comparer::chunks_of(const TableRun& table) {
+    std::vector<Chunk> chunks;
+    const auto add = [&](Side side, const Connections& connections, const Table& whole,
+                         const std::string& column) {
+        const Selection& rows = side_of(comparisons_.at(table.number), side).rows;
+        // Any ranges will do, and those of pages are the cheapest to read.
+        Table in_any_order = whole;
+        if (whole.pages > 0 && rule_ == DuplicateRule::error) in_any_order.primary_key.reset();
+        const Split split = connections.size() > 1 ? split_rows(*connections[0], in_any_order, rows,
+                                                                column, run_.budget)
+                                                   : Split();
+        for (std::size_t i = 0; i < split.chunks(); ++i)
+            chunks.push_back({side, i, rows.where(split.condition(connections[0]->dialect(), i))});
+    };
+    table.doing("reading the source", [&] {
+        add(Side::source, survey_.readers(), table.plan.source_table, run_.job.split_by);
+    });
+    if (table.plan.exists)
+        table.doing("reading the target",
+                    [&] { add(Side::target, targets_, table.plan.target, ""); });
+    return chunks;
+}
+
+void Comparer::visit(const TableRun& table, std::span<const Chunk> chunks, const Visit& visit) {
+    const Connections& sources = survey_.readers();
+    std::array<std::atomic<std::size_t>, 2> next{};
+    run_.sessions.in_parallel(sources.size() + targets_.size(), [&](std::size_t thread) {
+        const Side side = thread < sources.size() ? Side::source : Side::target;
+        Connection& connection =
+            side == Side::source ? *sources[thread] : *targets_[thread - sources.size()];
+        auto& place = next.at(std::to_underlying(side));
+        for (std::size_t i = place++; i < chunks.size(); i = place++) {
+            if (chunks[i].side != side) continue;
+            table.doing(side == Side::source ? "reading the source" : "reading the target",
+                        [&] { visit(chunks[i], connection); });
+        }
+    });
+}
+
+bool Comparer::checksums_agree(const TableRun& table, std::span<const Chunk> chunks,
+                               TableComparison& result) {
+    const Comparison& comparison = comparisons_.at(table.number);
+    if (comparison.source.checksum.empty() || !table.plan.exists) return false;
+    Int128 balance = 0;
+    visit(table, chunks, [&](const Chunk& chunk, Connection& connection) {
+        Selection sums = chunk.rows;
+        sums.computed = {{"count(*)"}, {side_of(comparison, chunk.side).checksum}};
+        const Row row = connection.query(select_statement(connection.dialect(), sums)).at(0);
+        const bool of_source = chunk.side == Side::source;
+        if (of_source) run_.observer.advanced(table.number, row.integer(0));
+        const std::scoped_lock lock(mutex_);
+        (of_source ? result.source_rows : result.target_rows) += row.integer(0);
+        balance += (of_source ? 1 : -1) * sum_in(row.text(1));
+    });
+    return balance == 0 && result.source_rows == result.target_rows;
+}
+
+std::vector<bool> Comparer::differing_buckets(const TableRun& table, std::span<const Chunk> chunks,
+                                              TableComparison& result) {
+    const Comparison& comparison = comparisons_.at(table.number);
+    const bool counted = result.source_rows > 0;
+    result.source_rows = result.target_rows = 0;
+    // What the source has more than the target.
+    std::vector<RowSum> balance(bucket_count(table.plan.source_table));
+    visit(table, chunks, [&](const Chunk& chunk, Connection& connection) {
+        const bool of_source = chunk.side == Side::source;
+        std::vector<RowSum> sums(balance.size());
+        RowHasher hasher(side_of(comparison, chunk.side));
+        const auto reader = connection.read(chunk.rows, run_.budget.batch);
+        while (const auto batch = reader->next()) {
+            for (std::size_t row = 0; row < batch->rows; ++row) {
+                const UInt128 hash = hasher.hash(*batch, row);
+                sums[id_of(comparison, hasher, hash) & (sums.size() - 1)].add(hash);
+            }
+            if (of_source && !counted) run_.observer.advanced(table.number, batch->rows);
+        }
+        const std::uint64_t sign = of_source ? 1 : -1;
+        const std::scoped_lock lock(mutex_);
+        for (std::size_t i = 0; i < sums.size(); ++i) {
+            balance[i] = {balance[i].rows + sign * sums[i].rows,
+                          balance[i].hash + sign * sums[i].hash};
+            (of_source ? result.source_rows : result.target_rows) += sums[i].rows;
+        }
+    });
+    return collect(balance, [](const RowSum& sum) { return sum != RowSum(); });
+}
+
+void Comparer::collect_odd_rows(const TableRun& table, std::span<const Chunk> chunks,
+                                const std::vector<bool>& buckets) {
+    const Comparison& comparison = comparisons_.at(table.number);
+    OddRows& odd =
+        odd_.try_emplace(table.number, *scratch_, mutex_, table.number, comparison).first->second;
+    visit(table, chunks, [&](const Chunk& chunk, Connection& connection) {
+        RowHasher hasher(side_of(comparison, chunk.side));
+        OddRows::Collector collector(comparison, chunk.side);
+        std::uint64_t position = position_of(chunk.number, 0);
+        const auto reader = connection.read(chunk.rows, run_.budget.batch);
+        while (const auto batch = reader->next()) {
+            for (std::size_t row = 0; row < batch->rows; ++row, ++position) {
+                const UInt128 hash = hasher.hash(*batch, row);
+                const UInt128 id = id_of(comparison, hasher, hash);
+                if (buckets[id & (buckets.size() - 1)])
+                    collector.add(*batch, row, hasher, id, hash, position);
+            }
+            odd.add(collector.take());
+        }
+    });
+}
+
+TableComparison Comparer::compare_table(const TableRun& table, std::size_t max_listed) {
+    const TablePlan& plan = table.plan;
+    TableComparison result{
+        .table = plan.target.name.name, .schema = plan.target.name.schema, .exists = plan.exists};
+    comparisons_[table.number] = compare(survey_.facts(), plan);
+    run_.observer.entered(table.number, Stage::loading);
+    const auto chunks = chunks_of(table);
+    const auto buckets = checksums_agree(table, chunks, result)
+                             ? std::vector<bool>()
+                             : differing_buckets(table, chunks, result);
+    if (!plan.exists) {
+        result.missing = result.source_rows;
+    } else if (std::ranges::contains(buckets, true)) {
+        run_.observer.entered(table.number, Stage::matching);
+        collect_odd_rows(table, chunks, buckets);
+        table.doing("pairing its rows in a temporary file",
+                    [&] { odd_.at(table.number).classify(rule_, max_listed, result); });
+    }
+    result.remaining = result.found();
+    run_.observer.entered(table.number, Stage::done);
+    return result;
+}
+
+}  // namespace rowhaul

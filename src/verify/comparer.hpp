@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/run.hpp"
+#include "engine/survey.hpp"
+#include "verify/odd_rows.hpp"
+
+namespace rowhaul {
+
+/// Compares tables with their targets, in one snapshot of each side. A first pass sums the rows'
+/// hashes by bucket; only if some buckets differ does a second put their rows on disk.
+class Comparer {
+public:
+    /// Takes the target's snapshot.
+    Comparer(Run& run, const Survey& survey, DuplicateRule rule);
+
+    TableComparison compare_table(const TableRun& table, std::size_t max_listed);
+    const Comparison& comparison(std::size_t table) const { return comparisons_.at(table); }
+    /// Only for a table with differences.
+    OddRows& odd_rows(std::size_t table) { return odd_.at(table); }
+    Connection& target_reader() const { return *targets_[0]; }
+    void release_target() { targets_.clear(); }
+
+private:
+    struct Chunk {
+        Side side;
+        std::size_t number;
+        Selection rows;
+    };
+    using Visit = std::function<void(const Chunk&, Connection&)>;
+
+    std::vector<Chunk> chunks_of(const TableRun& table);
+    void visit(const TableRun& table, std::span<const Chunk> chunks, const Visit& visit);
+    bool checksums_agree(const TableRun& table, std::span<const Chunk> chunks,
+                         TableComparison& result);
+    std::vector<bool> differing_buckets(const TableRun& table, std::span<const Chunk> chunks,
+                                        TableComparison& result);
+    void collect_odd_rows(const TableRun& table, std::span<const Chunk> chunks,
+                          const std::vector<bool>& buckets);
+
+    Run& run_;
+    const Survey& survey_;
+    DuplicateRule rule_;
+    Connections targets_;
+    std::shared_ptr<Connection> scratch_;
+    std::mutex mutex_;
+    std::map<std::size_t, Comparison> comparisons_;
+    std::map<std::size_t, OddRows> odd_;
+};
+
+}  // namespace rowhaul

@@ -1,0 +1,129 @@
+#include "rowhaul/verify.hpp"
+
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "engine/outcome.hpp"
+#include "engine/report_json.hpp"
+#include "plan/job_rules.hpp"
+#include "verify/repair.hpp"
+
+namespace rowhaul {
+namespace {
+
+void repair_and_recheck(Run& run, const Plan& plan, const Survey& survey, Comparer& comparer,
+                        DuplicateRule rule, bool delete_extra, VerifyReport& report) {
+    repair(run, plan, survey, comparer, report.tables, delete_extra);
+    Comparer again(run, survey, rule);
+    for (const TableRun& table : run.tables) {
+        if (table.left_alone) continue;
+        const TableComparison after = again.compare_table(table, 0);
+        report.tables[table.number].remaining = after.found();
+        if (after.found() == (delete_extra ? 0 : after.extra)) continue;
+        run.note(
+            std::format("table {} still differs after the repair; a trigger or another writer may "
+                        "have changed it",
+                        shown(table.plan.target.name)));
+    }
+}
+
+void verify_once(Run& run, Memory& memory, const VerifyOptions& options, DuplicateRule rule,
+                 VerifyReport& report) {
+    Survey survey(run.job, run.sessions, true);
+    memory.connected = true;
+    if (options.repair) {
+        end_sessions(run.sessions, *survey.target(), memory.sessions);
+        auto tables = collect(survey.facts().tables, &TableFacts::target_name);
+        std::ranges::sort(tables);
+        lock_tables(run.sessions, *survey.target(), tables);
+    }
+    survey.describe_targets();
+    survey.describe_sources(run.budget, true);
+    const Plan plan = make_plan(run.job, survey.facts());
+    for (const TablePlan& table : plan.tables) {
+        run.tables.emplace_back(table, run.tables.size());
+        run.report.tables.push_back(summary(table, survey.facts().target, false));
+        if (!table.exists)
+            run.note(std::format("the target has no table {}", shown(table.target.name)));
+    }
+    run.observer.planned(run.report);
+    Comparer comparer(run, survey, rule);
+    report.tables = collect(run.tables, [&](const TableRun& table) {
+        return comparer.compare_table(table, options.max_listed);
+    });
+    const auto differs = [](const TableComparison& table) {
+        return table.remaining > 0 || !table.exists;
+    };
+    if (options.repair && std::ranges::any_of(report.tables, differs))
+        repair_and_recheck(run, plan, survey, comparer, rule, options.delete_extra, report);
+    if (options.repair && !options.delete_extra &&
+        std::ranges::any_of(report.tables, &TableComparison::extra)) {
+        run.note("extra rows are deleted only with --delete-extra");
+    }
+    report.status = std::ranges::any_of(report.tables, differs) ? Status::different : Status::ok;
+    report.notes = run.report.notes;
+    extend(report.notes, run.report.left_behind);
+}
+
+}  // namespace
+
+VerifyReport verify(const Job& asked, const VerifyOptions& options, Observer& observer,
+                    const std::stop_token& cancel) {
+    const auto started = std::chrono::steady_clock::now();
+    VerifyReport report;
+    try {
+        if (options.delete_extra && !options.repair)
+            fail(ErrorKind::usage, "--delete-extra needs --repair");
+        const Databases databases = open_databases(asked);
+        Job job = checked_job(asked, databases.source->syntax(), databases.target->syntax());
+        // The rule says which of the source's rows count. A repair always overwrites.
+        const DuplicateRule rule = job.on_duplicate.value_or(
+            job.mode == Mode::upsert ? DuplicateRule::overwrite : DuplicateRule::error);
+        job.mode.reset();
+        job.on_duplicate.reset();
+        job.dry_run = !options.repair;
+        const Cancellation cancellation(cancel, job.timeout);
+        Memory memory;
+        with_retries(databases, cancellation, memory, observer, [&](Sessions& sessions) {
+            Rejects rejects(job);
+            Report load;
+            Run run{job, Budget(job), observer, sessions, rejects, load};
+            verify_once(run, memory, options, rule, report);
+        });
+    } catch (...) {
+        const Error error = current_error();
+        report.status = status_of(error);
+        report.error =
+            replace_all(message_of(error), ", or set such rows aside with --max-rejects", "");
+    }
+    report.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    return report;
+}
+
+std::string to_json(const VerifyReport& report) {
+    Json json{{"status", to_string(report.status)},
+              {"seconds", std::round(report.seconds * 1000) / 1000}};
+    if (!report.error.empty()) json["error"] = report.error;
+    json["tables"] = Json::array();
+    for (const TableComparison& table : report.tables) {
+        const auto as_json = [](const Difference& row) {
+            return Json{
+                {"kind", row.kind}, {"key", Json::parse(row.key)}, {"columns", row.columns}};
+        };
+        json["tables"].push_back({{"table", table.table},
+                                  {"schema", table.schema},
+                                  {"exists", table.exists},
+                                  {"source_rows", table.source_rows},
+                                  {"target_rows", table.target_rows},
+                                  {"missing", table.missing},
+                                  {"extra", table.extra},
+                                  {"changed", table.changed},
+                                  {"remaining", table.remaining},
+                                  {"differences", collect(table.differences, as_json)}});
+    }
+    json["notes"] = report.notes;
+    return dump(json);
+}
+
+}  // namespace rowhaul
