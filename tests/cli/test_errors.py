@@ -31,10 +31,10 @@ def copy_with(rowhaul, source, target, items, side):
         (("--read-batch-rows", "-1"), "--read-batch-rows"),
         (("--write-batch-rows", "0"), "--write-batch-rows"),
         (("--memory", "plenty"), "plenty"),
-        (("--cast", "lonely"), "lonely"),
+        (("--cast", "lonely"), "--cast"),
         (("--query", "SELECT 1"), "--into"),
         (("--query", "SELECT 1", "--into", "t", "--table", "items"), "--query"),
-        (("--query", "SELECT :a", "--into", "t", "--param", "lonely"), "lonely"),
+        (("--query", "SELECT :a", "--into", "t", "--param", "lonely"), "--param"),
         (("--query", "SELECT :unset", "--into", "t"), "unset"),
         (("-t", "a", "-t", "b", "--into", "t"), "--into"),
     ],
@@ -144,7 +144,7 @@ def test_a_file_that_is_no_database_is_left_alone(rowhaul, copy_with):
 
 
 def test_a_target_in_a_missing_folder(rowhaul, source, items):
-    assert_one_line(rowhaul.copy(source, "absent/new.db"), "absent/new.db")
+    assert_one_line(rowhaul.copy(source, "absent/new.db"), "absent")
 
 
 def test_without_json_an_error_leaves_standard_output_empty(rowhaul):

@@ -43,6 +43,10 @@ def assert_no_rows(target, existing):
     assert [target.rows(table) for table in visible] == ([[]] if existing else [])
 
 
+def assert_each_row_once(target):
+    assert target.query("SELECT count(*), count(DISTINCT id) FROM items") == [(COUNT, COUNT)]
+
+
 @every_pair
 @both_writes
 @existing_or_not
@@ -75,10 +79,24 @@ def test_an_index_that_cannot_be_built_leaves_no_table(copy, source):
 
 @pairs(POSTGRES)
 @existing_or_not
-def test_the_source_connection_drops(rowhaul, source, target, stall, existing):
+def test_a_retry_after_a_dropped_source_doubles_nothing(rowhaul, source, target, stall, existing):
     if existing:
         target.create("items", "id integer")
     process = stall()
+    source.run("UPDATE pause SET seconds = 0")
+    source.query("SELECT pg_terminate_backend(%s)", *sleepers(source))
+    assert rowhaul.finish(process).ok().tables["items"]["read"] == COUNT
+    assert_each_row_once(target)
+    assert target.leftovers() == []
+
+
+@pairs(POSTGRES, POSTGRES)
+@existing_or_not
+def test_a_source_that_does_not_come_back(rowhaul, source, target, stall, existing):
+    if existing:
+        target.create("items", "id integer")
+    process = stall()
+    target.run(f"ALTER DATABASE {source.name} ALLOW_CONNECTIONS false")
     source.query("SELECT pg_terminate_backend(%s)", *sleepers(source))
     rowhaul.finish(process).failed()
     assert_no_rows(target, existing)
@@ -108,7 +126,7 @@ def test_a_killed_run_leaves_nothing_in_the_way_of_the_next(copy, source, target
     assert_no_rows(target, existing)
     source.run("UPDATE pause SET seconds = 0")
     copy.ok(*STALLING)
-    assert target.query("SELECT count(*), count(DISTINCT id) FROM items") == [(COUNT, COUNT)]
+    assert_each_row_once(target)
 
 
 @pairs(POSTGRES)

@@ -3,11 +3,10 @@
 from datetime import UTC
 from decimal import Decimal
 
-import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from harness.matrix import ENGINES, both_writes
+from harness.matrix import POSTGRES, both_writes, pairs
 from harness.runner import Copy
 from harness.values import assert_rows
 
@@ -51,7 +50,7 @@ ROWS = st.lists(
 )
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@pairs(POSTGRES)
 @both_writes
 # Each example runs the program twice, which is too slow to shrink.
 @settings(
@@ -63,13 +62,15 @@ ROWS = st.lists(
     suppress_health_check=list(HealthCheck),
 )
 @given(values=ROWS)
-def test_there_and_back(rowhaul, new_database, engine, write, values):
-    start, middle, end = map(new_database, ("postgres", engine, "postgres"))
+def test_there_and_back(copy, rowhaul, source, target, write, values):
+    # The databases are shared by all examples.
+    for database in (source, target):
+        database.run("DROP TABLE IF EXISTS samples")
     rows = [(number, *row) for number, row in enumerate(values)]
     columns = [f"c{number} {declared}" for number, declared in enumerate(COLUMNS)]
-    start.create("samples", ", ".join(["id integer PRIMARY KEY", *columns]), rows)
-    Copy(rowhaul, start, middle, write).ok()
-    assert_rows(middle, "samples", rows)
-    end.create("samples", ", ".join(["id integer PRIMARY KEY", *columns]))
-    Copy(rowhaul, middle, end, write).ok()
-    assert_rows(end, "samples", rows)
+    source.create("samples", ", ".join(["id integer PRIMARY KEY", *columns]), rows)
+    copy.ok()
+    assert_rows(target, "samples", rows)
+    source.run("DELETE FROM samples")
+    Copy(rowhaul, target, source, write).ok()
+    assert_rows(source, "samples", rows)
