@@ -13,10 +13,16 @@ Tokens without_cast(Tokens tokens) {
                (token.type != Token::Type::symbol ||
                 one_of(token.text, {"::", "(", ")", ",", ".", "[", "]"}));
     };
-    if (cast == tokens.size() || !std::ranges::all_of(tokens.subspan(cast), in_type)) return tokens;
+    if (cast == 0 || cast == tokens.size() || !std::ranges::all_of(tokens.subspan(cast), in_type))
+        return tokens;
     const auto operand = unwrapped(tokens.first(cast));
-    // A cast changes anything but a plain literal.
-    return operand.size() == 1 ? operand : tokens;
+    // A cast may change an expression, round a fraction, or cut to a length.
+    const auto is_length = [](const Token& token) { return token.type == Token::Type::number; };
+    const bool rounds = operand[0].text.contains('.') && tokens.back().text.contains("int") &&
+                        is_length(operand[0]);
+    return operand.size() == 1 && !rounds && std::ranges::none_of(tokens.subspan(cast), is_length)
+               ? operand
+               : tokens;
 }
 
 Form function_form(Tokens tokens, const SqlSyntax& syntax) {

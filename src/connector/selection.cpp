@@ -49,7 +49,10 @@ BoundSql bind_parameters(const Dialect& dialect, const std::string& sql,
     const char* copied = sql.data();
     bool counts_rows = false;
     for (const Token& token : tokenize(sql, dialect.can.syntax)) {
-        const bool is_count = std::exchange(counts_rows, token.is("LIMIT") || token.is("OFFSET"));
+        const bool goes_on = token.is(",") || token.type == Token::Type::number ||
+                             token.type == Token::Type::parameter;
+        const bool is_count = std::exchange(
+            counts_rows, token.is("LIMIT") || token.is("OFFSET") || (counts_rows && goes_on));
         if (token.type != Token::Type::parameter) continue;
         const auto parameter = parameters.find(std::string(token.text.substr(1)));
         if (parameter == parameters.end()) continue;

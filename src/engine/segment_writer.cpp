@@ -49,7 +49,11 @@ std::uint64_t SegmentWriter::write_or_reject(const Segment& segment, std::span<c
     if (!failure) return rows;
     if (!failure->blames_a_row()) throw Error(*failure);
     if (rows == 1) {
-        reject(segment, batches[0], offset, *failure);
+        const bool unplaced = failure->column().empty() && failure->kind() == ErrorKind::bad_row;
+        reject(segment, batches[0], offset,
+               unplaced
+                   ? Error(failure->kind(), failure->what(), column_at_fault(batches[0], *failure))
+                   : *failure);
         return 0;
     }
     std::vector<Batch> halves;
@@ -63,6 +67,27 @@ std::uint64_t SegmentWriter::write_or_reject(const Segment& segment, std::span<c
         offset += batch.rows;
     }
     return stored;
+}
+
+std::string SegmentWriter::column_at_fault(const Batch& row, const Error& fault) {
+    const auto& columns = table_.plan.written;
+    Strings suspects;
+    for (std::size_t i = 0; i < columns.size() && !table_.plan.source.whole_rows; ++i) {
+        if (width_of(columns[i].type) != 0 || columns[i].type.kind == Kind::decimal ||
+            row[i].is_null(0))
+            continue;
+        auto blank = std::make_shared<Values>(columns[i].type);
+        columns[i].type.kind == Kind::text && !columns[i].nullable ? blank->push_bytes("")
+                                                                   : blank->push_null();
+        Batch probe = row;
+        probe.columns[i] = std::move(blank);
+        const auto outcome = try_step(target_, [&] {
+            store({&probe, 1});
+            fail("taken back");
+        });
+        if (std::string_view(outcome->what()) != fault.what()) suspects.push_back(columns[i].name);
+    }
+    return suspects.size() == 1 ? suspects[0] : "";
 }
 
 void SegmentWriter::reject(const Segment& segment, const Batch& row, std::uint64_t offset,

@@ -18,6 +18,8 @@ private:
     /// `offset` counts the segment's rows before these, leaving out its gaps.
     std::uint64_t write_or_reject(const Segment& segment, std::span<const Batch> batches,
                                   std::uint64_t offset);
+    /// For a server that does not say: the one string without which the row fares otherwise.
+    std::string column_at_fault(const Batch& row, const Error& fault);
     void reject(const Segment& segment, const Batch& row, std::uint64_t offset,
                 const Error& reason);
 

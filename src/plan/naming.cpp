@@ -99,7 +99,11 @@ std::vector<TableName> choose_tables(const Job& job, const Inventory& source) {
             fail_unmatched("--exclude", pattern, source);
         extend(excluded, found);
     }
-    for (const Relation* relation : excluded) chosen.erase(relation);
+    for (const Relation* relation : excluded) {
+        std::erase_if(chosen, [&](const Relation* each) {
+            return each == relation || each->root == relation->name;
+        });
+    }
     std::set<TableName> names;
     for (const Relation* relation : chosen) names.insert(relation->name);
     for (const Relation* relation : excluded) {

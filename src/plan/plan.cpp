@@ -57,65 +57,86 @@ void require_values(TablePlan& table) {
     }
 }
 
-std::string bulk_obstacle(const Facts& facts, const TablePlan& table,
-                          std::span<const Column> written) {
+/// MySQL's bulk path would make up a value.
+void check_required_columns(const TablePlan& table) {
+    if (!table.exists || table.staging != Staging::none || !table.target.triggers.empty()) return;
+    for (const Column& column : table.target.columns) {
+        const bool fills_itself = column.nullable || column.generated || column.identity ||
+                                  !column.type.base.empty() ||
+                                  column.default_value.form != Default::Form::none;
+        if (fills_itself || table.place_of(column.name) < table.written.size()) continue;
+        fail(
+            "table {}: column {} needs a value, and the source has none for it; give it a default, "
+            "or a value in a --query",
+            shown(table.target.name), column.name);
+    }
+}
+
+std::string bulk_obstacle(const Facts& facts, const TablePlan& table) {
     if (!facts.target.can.bulk_obstacle.empty()) return facts.target.can.bulk_obstacle;
     if (table.exists && table.staging == Staging::none) {
         if (!table.target.bulk_obstacle.empty()) return table.target.bulk_obstacle;
         if (!table.target.transactional)
             return "the table cannot take back a row that the bulk path bends";
     }
-    for (const Column& column : written) {
+    for (const Column& column : table.written) {
         if (!facts.target.loads_in_bulk(column.type))
             return std::format("column {} ({}) goes as text", column.name, column.type.native);
     }
     return {};
 }
 
+bool has_same_type(const Facts& facts, const Type& from, const Type& to) {
+    const auto spelling = [](const Type& type) {
+        return type.base.empty() ? type.native : type.base;
+    };
+    return facts.same_engine() && facts.source.passes_undecoded(from) && from.kind == to.kind &&
+           spelling(from) == spelling(to) && from.scale == to.scale;
+}
+
 /// Sends as much as can be without decoding it.
 void pass_undecoded(const Job& job, const Facts& facts, TablePlan& table) {
     auto& read = table.source.table.columns;
-    bool whole =
-        facts.source.can.whole_rows && facts.same_engine() && !table.cursor && !facts.repairs;
+    bool whole = table.bulk && facts.source.can.whole_rows && !table.cursor && !facts.repairs;
     for (std::size_t i = 0; i < read.size(); ++i) {
-        Type& from = read[i].type;
-        Type& to = table.written[i].type;
-        const auto spelling = [](const Type& type) {
-            return type.base.empty() ? type.native : type.base;
-        };
-        bool same = facts.same_engine() && facts.source.passes_undecoded(from) &&
-                    from.kind == to.kind && spelling(from) == spelling(to) &&
-                    from.scale == to.scale;
-        if (same && !facts.target.loads_in_bulk(to)) {
-            // A rejected row must be readable.
-            same = job.max_rejects == 0;
-            if (same) from.kind = to.kind = Kind::opaque;
-        }
+        const Column& written = table.written[i];
         // Staging tables take NULL everywhere, so the check must be made here.
-        whole &= same &&
-                 (table.staging == Staging::none || table.written[i].nullable || !read[i].nullable);
+        whole &= has_same_type(facts, read[i].type, written.type) &&
+                 (table.staging == Staging::none || written.nullable || !read[i].nullable);
+    }
+    // A rejected row must be readable.
+    const bool shows_rows = job.max_rejects > 0 || !job.rejects.empty();
+    for (std::size_t i = 0; i < read.size(); ++i) {
+        Column& written = table.written[i];
+        const bool is_examined =
+            i == table.cursor || std::ranges::contains(table.key, written.name);
+        const bool passes =
+            facts.target.loads_in_bulk(written.type) ? !whole && !is_examined : table.bulk;
+        if (passes && !shows_rows && has_same_type(facts, read[i].type, written.type))
+            read[i].type.kind = written.type.kind = Kind::opaque;
     }
     table.source.whole_rows = whole;
 }
 
 void choose_strategy(const Job& job, const Facts& facts, TablePlan& table) {
     const bool fresh = !table.exists || table.has_rows == false || table.mode == Mode::replace;
-    if (job.write == WriteStrategy::batch || (job.write == WriteStrategy::automatic && !fresh)) {
-        table.write_reason = job.write == WriteStrategy::batch
-                                 ? "asked for"
-                                 : "the table is in use; --write bulk is faster";
-        return;
+    table.write_reason = job.write != WriteStrategy::automatic ? "asked for"
+                         : !fresh        ? "the table has rows; --write bulk is faster"
+                         : !table.exists ? "the table is new"
+                         : table.mode == Mode::replace ? "a replace fills a work table"
+                                                       : "the table is empty";
+    if (job.write == WriteStrategy::bulk || (job.write == WriteStrategy::automatic && fresh)) {
+        TablePlan in_bulk = table;
+        in_bulk.bulk = true;
+        pass_undecoded(job, facts, in_bulk);
+        const std::string obstacle = bulk_obstacle(facts, in_bulk);
+        if (obstacle.empty()) {
+            table = std::move(in_bulk);
+            return;
+        }
+        table.write_reason = obstacle;
     }
-    TablePlan in_bulk = table;
-    pass_undecoded(job, facts, in_bulk);
-    table.write_reason = bulk_obstacle(facts, in_bulk, in_bulk.written);
-    if (!table.write_reason.empty()) return;
-    table = std::move(in_bulk);
-    table.bulk = true;
-    table.write_reason = job.write == WriteStrategy::bulk ? "asked for"
-                         : !table.exists                  ? "the table is new"
-                         : table.mode == Mode::replace    ? "a replace fills a work table"
-                                                          : "the table is empty";
+    pass_undecoded(job, facts, table);
 }
 
 void add_notes(const Job& job, const TablePlan& table, Strings& notes) {
@@ -200,6 +221,7 @@ Plan make_plan(const Job& job, const Facts& facts) {
         table.staging_table = {table.staging == Staging::kept ? table.work.schema : "",
                                table.work.name + "_s"};
         require_values(table);
+        check_required_columns(table);
         choose_strategy(job, facts, table);
         add_notes(job, table, plan.notes);
     }
@@ -246,6 +268,7 @@ TableReport summary(const TablePlan& table, const Dialect& target, bool dry_run)
                                     target.publish({&shown_as_final, 1})}) {
         extend(report.ddl, collect(steps, &Statement::sql));
     }
+    std::erase(report.ddl, "");
     return report;
 }
 

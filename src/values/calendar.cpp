@@ -179,6 +179,7 @@ void format_time(std::int64_t time, Bytes& out) {
 
 void format_timestamp(std::int64_t timestamp, Bytes& out) {
     if (is_infinite(timestamp)) return out.append(timestamp > 0 ? "infinity" : "-infinity");
+    if (timestamp == beyond_count) return out.append("after 294246");
     const auto [date, time] = split_timestamp(timestamp);
     format_date(date, out);
     out.put(' ');

@@ -27,6 +27,9 @@ constexpr T minus_infinity = std::numeric_limits<T>::min();
 template <class T>
 constexpr T zero_date = minus_infinity<T> + 1;
 
+/// Stands for any timestamp too late to count in microseconds. No column keeps it.
+constexpr std::int64_t beyond_count = plus_infinity<std::int64_t> - 1;
+
 constexpr std::int32_t irregular_days = 10'000 * 512;
 
 template <class T>

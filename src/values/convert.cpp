@@ -184,6 +184,12 @@ Conversion ColumnConverter::convert(std::shared_ptr<const Values> values, std::s
                 refusals.push_back({row, column, "the column allows no NULL"});
         }
     }
+    if (is_calendar(from_) && from_.max == beyond_count) {
+        for (std::size_t row = 0; row < rows; ++row) {
+            if (values->at<std::int64_t>(row) == beyond_count)
+                refusals.push_back({row, column, "it is out of range"});
+        }
+    }
     if (step_ != nullptr) {
         auto converted = std::make_shared<Values>(to_);
         converted->reserve(rows, values->contents().size());

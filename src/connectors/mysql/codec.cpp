@@ -121,7 +121,9 @@ Decoder decoder_for(const Type& type, Field field) {
     case MYSQL_TYPE_LONG:
         return as(Kind::integer, integer_decoder<std::int32_t>(field.is_unsigned));
     case MYSQL_TYPE_LONGLONG:
-        if (type.flavour == Flavour::unsigned64) return decode_number<std::uint64_t, Int128>;
+        if (field.is_unsigned)
+            return type.flavour == Flavour::unsigned64 ? decode_number<std::uint64_t, Int128>
+                                                       : nullptr;
         return as(Kind::integer, decode_number<std::int64_t, std::int64_t>);
     case MYSQL_TYPE_FLOAT: return as(Kind::float32, decode_number<float, float>);
     case MYSQL_TYPE_DOUBLE: return as(Kind::float64, decode_number<double, double>);

@@ -19,10 +19,8 @@ template <class T, T epoch>
 void decode_calendar(const Type&, std::string_view field, Values& out) {
     const T value = load_big_endian<T>(field.data());
     if (is_infinite(value)) return out.push(value);
-    if (value >= plus_infinity<T> - epoch) {
-        fail("a timestamp lies past the year 294246; read its column as text in a --query");
-    }
-    out.push<T>(value + epoch);
+    // Only a timestamp can come so close to the end: see `beyond_count`.
+    out.push<T>(std::min<T>(value, plus_infinity<T> - 1 - epoch) + epoch);
 }
 
 void decode_bytes(const Type&, std::string_view field, Values& out) {

@@ -2,6 +2,8 @@
 
 #include <format>
 
+#include "values/calendar.hpp"
+
 namespace rowhaul::postgres {
 namespace {
 
@@ -21,7 +23,7 @@ Type calendar(Kind kind, int modifier) {
     constexpr std::int64_t first_day = -2'440'588;
     Type type = calendar_type(kind, modifier < 0 ? 6 : modifier);
     type.min = kind == Kind::date ? first_day : first_day * micros_per_day;
-    type.max = kind == Kind::date ? 2'145'042'905 : std::numeric_limits<std::int64_t>::max() - 1;
+    type.max = kind == Kind::date ? 2'145'042'905 : beyond_count;
     type.infinity = true;
     return type;
 }

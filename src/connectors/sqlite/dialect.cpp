@@ -196,6 +196,14 @@ Statements SqliteDialect::publish(std::span<const NewTable> tables) const {
                              literal(table.name.name), *column.identity->next - 1)});
         }
     }
+    // The keys were declared with the tables, and nothing has checked them.
+    for (const auto& [table, work] : tables) {
+        for (const ForeignKey& key : table.foreign_keys) {
+            steps.push_back({"", "the guarantee of " + label(table, key) + ", which is declared",
+                             std::format("SELECT 1 FROM {} _c WHERE {} LIMIT 1",
+                                         qualified(table.name), is_orphan(key, key.parent))});
+        }
+    }
     return steps;
 }
 

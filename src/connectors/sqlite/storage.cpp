@@ -51,8 +51,18 @@ Stored store_digits(const Type& type, std::string_view number, Bytes& scratch) {
     return store_real(type, parsed.at<double>(0), scratch);
 }
 
+/// SQLite's test ends at a NUL, and takes an exponent of any size.
+bool reads_as_number(std::string_view value) {
+    const auto number = trim(value.substr(0, value.find('\0')));
+    const auto mark = number.find_first_of("eE");
+    auto exponent = mark == std::string_view::npos ? "0" : number.substr(mark + 1);
+    if (exponent.starts_with('+') || exponent.starts_with('-')) exponent.remove_prefix(1);
+    return !exponent.empty() && std::ranges::all_of(exponent, is_digit) &&
+           scan_number(number.substr(0, mark));
+}
+
 Stored store_text(const Type& type, std::string_view value, Bytes& scratch) {
-    if (type.wire == text || type.wire == none || !scan_number(trim(value)))
+    if (type.wire == text || type.wire == none || !reads_as_number(value))
         return {.type = Stored::text, .bytes = value};
     // The column turns it into a number, which must read as the same text.
     const Stored number = store_digits(type, trim(value), scratch);
