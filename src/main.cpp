@@ -1,13 +1,12 @@
 #include <malloc.h>
 
-#include <format>
-
 #include "cli/options.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
 #include "cli/summary.hpp"
 #include "cli/terminal.hpp"
 #include "cli/upkeep.hpp"
+#include "core/format.hpp"
 #include "core/units.hpp"
 #include "core/url.hpp"
 #include "engine/outcome.hpp"
@@ -77,8 +76,8 @@ std::string usage_message(const CLI::App& app, const CLI::ParseError& error) {
         return "give a command: " + join(app.get_subcommands({}), ", ", &CLI::App::get_name) +
                "; see rowhaul --help";
     }
-    return std::format("{}; see rowhaul {} --help", one_line(without_passwords(error.what())),
-                       chosen[0]->get_name());
+    return formatted("{}; see rowhaul {} --help", one_line(without_passwords(error.what())),
+                     chosen[0]->get_name());
 }
 
 int run(int count, char** arguments, const std::stop_token& cancel) {

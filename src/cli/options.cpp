@@ -1,7 +1,6 @@
 #include "cli/options.hpp"
 
-#include <format>
-
+#include "core/format.hpp"
 #include "core/strings.hpp"
 #include "core/units.hpp"
 
@@ -18,7 +17,7 @@ CLI::Option* add_value(CLI::App& command, const std::string& name, const std::st
             [=](const std::string& text) {
                 if (!read(text))
                     throw CLI::ValidationError(
-                        std::format("{} takes {}, not '{}'", name, expected, text));
+                        formatted("{} takes {}, not '{}'", name, expected, text));
             },
             help)
         ->type_name(form);
@@ -46,7 +45,7 @@ template <class Count>
 CLI::Option* add_count(CLI::App& command, const std::string& name, const std::string& help,
                        std::int64_t least, std::int64_t most, Count& value) {
     const std::string expected =
-        std::format("a whole number from {} to {}", least, format_count(most));
+        formatted("a whole number from {} to {}", least, format_count(most));
     return add_value(command, name, "N", help, expected, [=, &value](const std::string& text) {
         const auto number = to_integer(replace_all(text, "_", ""));
         value = number.value_or(0);
@@ -71,10 +70,10 @@ void add_pairs(CLI::App& command, const std::string& name, const std::string& fo
     add_repeatable(command, name, form, help, [=, &pairs](const std::string& text) {
         const auto equals = text.find('=');
         if (equals == std::string::npos)
-            throw CLI::ValidationError(std::format("write {} {}", name, form));
+            throw CLI::ValidationError(formatted("write {} {}", name, form));
         const std::string key(trim(text.substr(0, equals)));
         if (!pairs.emplace(key, text.substr(equals + 1)).second)
-            throw CLI::ValidationError(std::format("{} {} is given twice", name, key));
+            throw CLI::ValidationError(formatted("{} {} is given twice", name, key));
     });
 }
 

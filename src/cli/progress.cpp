@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <condition_variable>
-#include <format>
 
 #include "cli/terminal.hpp"
+#include "core/format.hpp"
 #include "core/units.hpp"
 
 namespace rowhaul::cli {
@@ -86,16 +86,16 @@ std::string Progress::describe(const Line& line) const {
                                                        : ", applying");
     const double seconds = std::chrono::duration<double>(line.advanced - line.started).count();
     const double rate = seconds > 0 ? static_cast<double>(line.rows) / seconds : 0;
-    text += std::format(", {} rows/s", format_count(static_cast<std::uint64_t>(rate)));
+    text += formatted(", {} rows/s", format_count(static_cast<std::uint64_t>(rate)));
     if (!line.expected) return text;
     const double share = std::min(
         static_cast<double>(line.rows) / static_cast<double>(std::max(*line.expected, 1UL)), 1.0);
     if (rate > 0 && line.rows < *line.expected) {
         const auto left =
             static_cast<std::int64_t>(static_cast<double>(*line.expected - line.rows) / rate) + 1;
-        text += std::format(", {} left", format_span(std::chrono::seconds(left)));
+        text += formatted(", {} left", format_span(std::chrono::seconds(left)));
     }
-    return std::format("{}{:3.0f}%, {}", on_terminal_ ? bar(share) + " " : "", share * 100, text);
+    return formatted("{}{:3.0f}%, {}", on_terminal_ ? bar(share) + " " : "", share * 100, text);
 }
 
 void Progress::draw() {

@@ -1,8 +1,7 @@
 #include "cli/summary.hpp"
 
-#include <format>
-
 #include "cli/terminal.hpp"
+#include "core/format.hpp"
 #include "core/units.hpp"
 
 namespace rowhaul::cli {
@@ -14,20 +13,20 @@ std::string name_of(const auto& table) {
 }
 
 std::string plural(std::uint64_t count, std::string_view noun) {
-    return std::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+    return formatted("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
 }
 
 void print_plan(const Report& plan) {
     for (const TableReport& table : plan.tables) {
-        print_line(stdout, std::format("{}: {} from {}, {}; {} write ({})", name_of(table),
-                                       table.created         ? "create"
-                                       : table.mode == "new" ? "fill"
-                                                             : table.mode,
-                                       table.source,
-                                       table.estimated_rows
-                                           ? "about " + plural(*table.estimated_rows, "row")
-                                           : "size unknown",
-                                       table.write, table.write_reason));
+        print_line(stdout,
+                   formatted("{}: {} from {}, {}; {} write ({})", name_of(table),
+                             table.created         ? "create"
+                             : table.mode == "new" ? "fill"
+                                                   : table.mode,
+                             table.source,
+                             table.estimated_rows ? "about " + plural(*table.estimated_rows, "row")
+                                                  : "size unknown",
+                             table.write, table.write_reason));
         std::vector<Strings> rows{{"  column", "source type", "target type"}};
         for (const ColumnReport& column : table.columns) {
             rows.push_back(
@@ -70,8 +69,8 @@ void print_counts(const Report& report) {
             !std::ranges::contains(reasons, table.write_reason))
             reasons.push_back(table.write_reason);
     }
-    print_line(stdout, std::format("{} in {}, {:.1f} s", plural(loaded, "row"),
-                                   plural(report.tables.size(), "table"), report.seconds));
+    print_line(stdout, formatted("{} in {}, {:.1f} s", plural(loaded, "row"),
+                                 plural(report.tables.size(), "table"), report.seconds));
     for (const std::string& reason : reasons)
         print_line(stdout, "note: written in batches, since " + reason);
 }
@@ -99,12 +98,12 @@ void print_summary(const VerifyReport& report, const Strings& notes_shown) {
     for (const TableComparison& table : report.tables) {
         for (const Difference& row : table.differences) {
             print_line(stdout,
-                       std::format("{}: {} {}{}", name_of(table), row.kind, row.key,
-                                   row.columns.empty() ? "" : " in " + join(row.columns, ", ")));
+                       formatted("{}: {} {}{}", name_of(table), row.kind, row.key,
+                                 row.columns.empty() ? "" : " in " + join(row.columns, ", ")));
         }
         if (table.exists && table.differences.size() < table.found()) {
-            print_line(stdout, std::format("{}: and {} more; see --max-listed", name_of(table),
-                                           format_count(table.found() - table.differences.size())));
+            print_line(stdout, formatted("{}: and {} more; see --max-listed", name_of(table),
+                                         format_count(table.found() - table.differences.size())));
         }
         rows.push_back({name_of(table)});
         extend(rows.back(), collect(std::array{table.source_rows, table.target_rows, table.missing,
@@ -116,16 +115,16 @@ void print_summary(const VerifyReport& report, const Strings& notes_shown) {
     print_table(stdout, rows);
     const std::string outcome =
         found == 0 && report.status == Status::ok ? "No differences" : plural(found, "difference");
-    print_line(stdout, std::format("{}{} in {}, {:.1f} s", outcome,
-                                   remaining < found ? std::format(", {} repaired,",
-                                                                   format_count(found - remaining))
-                                                     : "",
-                                   plural(report.tables.size(), "table"), report.seconds));
+    print_line(stdout, formatted("{}{} in {}, {:.1f} s", outcome,
+                                 remaining < found
+                                     ? formatted(", {} repaired,", format_count(found - remaining))
+                                     : "",
+                                 plural(report.tables.size(), "table"), report.seconds));
     print_notes(report.notes, notes_shown);
 }
 
 void print_error(std::string_view message) {
-    print_line(stderr, std::format("rowhaul: {}", message));
+    print_line(stderr, formatted("rowhaul: {}", message));
 }
 
 }  // namespace rowhaul::cli

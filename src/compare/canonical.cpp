@@ -2,8 +2,8 @@
 
 #include <charconv>
 #include <cmath>
-#include <format>
 
+#include "core/format.hpp"
 #include "values/calendar.hpp"
 #include "values/decimal.hpp"
 #include "values/dynamic.hpp"
@@ -70,8 +70,8 @@ std::string_view respelt_timestamp(std::string_view text, Bytes& scratch) {
     const auto dash = iso.find('-', 1);
     if (const auto year = to_integer(text.substr(0, dash)); year && dash != std::string::npos) {
         const bool before_christ = iso.ends_with(" BC");
-        iso = std::format("{:+05}{}", before_christ ? 1 - *year : *year,
-                          iso.substr(dash, iso.size() - dash - (before_christ ? 3 : 0)));
+        iso = formatted("{:+05}{}", before_christ ? 1 - *year : *year,
+                        iso.substr(dash, iso.size() - dash - (before_christ ? 3 : 0)));
     }
     const auto parsed = parse_timestamp(iso);
     if (!parsed) return text;
@@ -100,7 +100,7 @@ std::string json_of_set(std::string_view labels) {
     const auto string = [](const std::string& label) {
         std::string escaped;
         for (const char c : label)
-            escaped += c == '"' || c == '\\' || (c >= 0 && c < ' ') ? std::format("\\u{:04x}", c)
+            escaped += c == '"' || c == '\\' || (c >= 0 && c < ' ') ? formatted("\\u{:04x}", c)
                                                                     : std::string(1, c);
         return '"' + escaped + '"';
     };

@@ -1,7 +1,7 @@
-#include <format>
 #include <map>
 
 #include "compare/canonical.hpp"
+#include "core/format.hpp"
 #include "values/json.hpp"
 
 namespace rowhaul {
@@ -23,7 +23,7 @@ bool ends_here(std::string_view& text, char closer) {
 }
 
 std::string counted(const std::string& content) {
-    return std::format("\"{}:{}", content.size(), content);
+    return formatted("\"{}:{}", content.size(), content);
 }
 
 /// `text` starts with valid JSON.

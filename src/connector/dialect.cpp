@@ -24,36 +24,36 @@ bool Dialect::keeps(const Type&, const Capabilities& source) const {
 std::string Dialect::since(const Column& column, const std::string& timestamp) const {
     const std::string bound =
         column.type.kind == Kind::date ? timestamp.substr(0, timestamp.find(' ')) : timestamp;
-    const std::string later = std::format("{} >= {}", quote(column.name), literal(bound));
+    const std::string later = formatted("{} >= {}", quote(column.name), literal(bound));
     // A zero date, like NULL, tells nothing of when the row was written.
     return column.type.irregular_dates
-               ? std::format("{} OR {} = '0000-00-00'", later, quote(column.name))
+               ? formatted("{} OR {} = '0000-00-00'", later, quote(column.name))
                : later;
 }
 
 std::string Dialect::bare_column(const Column& column) const {
     const std::string& collation = column.type.collation;
-    return std::format("{} {}{}", quote(column.name), column.type.native,
-                       collation.empty() ? "" : " COLLATE " + collation);
+    return formatted("{} {}{}", quote(column.name), column.type.native,
+                     collation.empty() ? "" : " COLLATE " + collation);
 }
 
 Strings Dialect::prepare_staging(const TableName& name, const Strings& key) const {
     if (key.empty()) return {};
-    return {std::format("CREATE INDEX {} ON {} ({})", quote(name.name + "_key"), qualified(name),
-                        list(key))};
+    return {formatted("CREATE INDEX {} ON {} ({})", quote(name.name + "_key"), qualified(name),
+                      list(key))};
 }
 
 std::string Dialect::update_from(const Table& table, const TableName& staging,
                                  const Strings& columns, const std::string& condition) const {
     const auto assignment = [&](const std::string& column) {
-        return std::format("{0} = _s.{0}", quote(column));
+        return formatted("{0} = _s.{0}", quote(column));
     };
-    return std::format("UPDATE {} AS _t SET {} FROM {} _s WHERE {}", own_rows(table),
-                       join(columns, ", ", assignment), qualified(staging), condition);
+    return formatted("UPDATE {} AS _t SET {} FROM {} _s WHERE {}", own_rows(table),
+                     join(columns, ", ", assignment), qualified(staging), condition);
 }
 
 std::string Dialect::insert_into(const TableName& table, const Strings& columns) const {
-    return std::format("INSERT INTO {} ({}) ", qualified(table), list(columns));
+    return formatted("INSERT INTO {} ({}) ", qualified(table), list(columns));
 }
 
 std::string Dialect::drop_temporary(const TableName& name) const {
@@ -61,9 +61,9 @@ std::string Dialect::drop_temporary(const TableName& name) const {
 }
 
 std::string Dialect::foreign_key_clause(const ForeignKey& key, const TableName& parent) const {
-    std::string sql = std::format("FOREIGN KEY ({}) REFERENCES {} ({})", list(key.columns),
-                                  qualified(parent), list(key.parent_columns));
-    if (!key.name.empty()) sql = std::format("CONSTRAINT {} {}", quote(key.name), sql);
+    std::string sql = formatted("FOREIGN KEY ({}) REFERENCES {} ({})", list(key.columns),
+                                qualified(parent), list(key.parent_columns));
+    if (!key.name.empty()) sql = formatted("CONSTRAINT {} {}", quote(key.name), sql);
     if (key.match_full) sql += " MATCH FULL";
     if (key.on_update != "NO ACTION") sql += " ON UPDATE " + key.on_update;
     if (key.on_delete != "NO ACTION") sql += " ON DELETE " + key.on_delete;
@@ -75,34 +75,33 @@ std::string Dialect::matching(const std::string& left_table, const Strings& left
     Strings pairs;
     for (std::size_t i = 0; i < left.size(); ++i) {
         pairs.push_back(
-            std::format("{}.{} = {}.{}", left_table, quote(left[i]), right_table, quote(right[i])));
+            formatted("{}.{} = {}.{}", left_table, quote(left[i]), right_table, quote(right[i])));
     }
     return join(pairs, " AND ");
 }
 
 std::string Dialect::is_orphan(const ForeignKey& key, const TableName& parent) const {
     const auto present = [&](const std::string& column) {
-        return std::format("NOT ({})", is_null("_c." + quote(column)));
+        return formatted("NOT ({})", is_null("_c." + quote(column)));
     };
-    return std::format("{} AND NOT EXISTS (SELECT 1 FROM {} _p WHERE {})",
-                       join(key.columns, " AND ", present), qualified(parent),
-                       matching("_p", key.parent_columns, "_c", key.columns));
+    return formatted("{} AND NOT EXISTS (SELECT 1 FROM {} _p WHERE {})",
+                     join(key.columns, " AND ", present), qualified(parent),
+                     matching("_p", key.parent_columns, "_c", key.columns));
 }
 
 std::string label(const Table& table, const Index& index) {
-    return std::format("{}index {} of table {}", index.unique ? "unique " : "",
-                       index.name.empty() ? "on " + join(index.columns(), ", ") : index.name,
-                       table.name.name);
+    return formatted("{}index {} of table {}", index.unique ? "unique " : "",
+                     index.name.empty() ? "on " + join(index.columns(), ", ") : index.name,
+                     table.name.name);
 }
 
 std::string label(const Table& table, const ForeignKey& key) {
-    return std::format("foreign key {}of table {} ({}) to {}",
-                       key.name.empty() ? "" : key.name + " ", table.name.name,
-                       join(key.columns, ", "), key.parent.name);
+    return formatted("foreign key {}of table {} ({}) to {}", key.name.empty() ? "" : key.name + " ",
+                     table.name.name, join(key.columns, ", "), key.parent.name);
 }
 
 std::string label(const Table& table, const Column& column, std::string_view what) {
-    return std::format("{} of column {}.{}", what, table.name.name, column.name);
+    return formatted("{} of column {}.{}", what, table.name.name, column.name);
 }
 
 bool in_key(const Table& table, const std::string& column) {

@@ -1,7 +1,6 @@
 #include "connector/name_space.hpp"
 
-#include <format>
-
+#include "core/format.hpp"
 #include "core/utf8.hpp"
 
 namespace rowhaul {
@@ -14,7 +13,7 @@ std::string NameSpace::claim(const TableName& wanted, const std::string& definit
     // The shortest limit of any database.
     constexpr std::size_t max_bytes = 63;
     for (int attempt = 1;; ++attempt) {
-        const std::string suffix = attempt == 1 ? "" : std::format("_{}", attempt);
+        const std::string suffix = attempt == 1 ? "" : formatted("_{}", attempt);
         std::string name =
             std::string(utf8_prefix(wanted.name, max_bytes - suffix.size())) + suffix;
         const auto [holder, free] =

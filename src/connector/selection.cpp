@@ -1,6 +1,6 @@
 #include "connector/selection.hpp"
 
-#include <format>
+#include "core/format.hpp"
 
 namespace rowhaul {
 
@@ -12,20 +12,18 @@ Selection Selection::where(const std::string& condition) const {
 
 std::string from_and_where(const Dialect& dialect, const Selection& selection,
                            std::string_view after_table) {
-    std::string sql =
-        std::format("FROM {}{}",
-                    selection.query.empty() ? dialect.own_rows(selection.table)
-                                            : dialect.subquery(selection.query) + " q",
-                    after_table);
+    std::string sql = formatted("FROM {}{}",
+                                selection.query.empty() ? dialect.own_rows(selection.table)
+                                                        : dialect.subquery(selection.query) + " q",
+                                after_table);
     if (selection.conditions.empty()) return sql;
-    return std::format("{} WHERE ({})", sql, join(selection.conditions, ") AND ("));
+    return formatted("{} WHERE ({})", sql, join(selection.conditions, ") AND ("));
 }
 
 BoundSql select_statement(const Dialect& dialect, const Selection& selection, Strings columns) {
     extend(columns, collect(selection.computed, &Computed::sql));
     return bind_parameters(
-        dialect,
-        std::format("SELECT {} {}", join(columns, ", "), from_and_where(dialect, selection)),
+        dialect, formatted("SELECT {} {}", join(columns, ", "), from_and_where(dialect, selection)),
         selection.parameters);
 }
 

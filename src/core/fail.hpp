@@ -1,20 +1,21 @@
 #pragma once
 
-#include <format>
 #include <utility>
 
+#include "core/format.hpp"
 #include "rowhaul/error.hpp"
 
 namespace rowhaul {
 
 template <class... Args>
-[[noreturn]] void fail(ErrorKind kind, std::format_string<Args...> message, Args&&... args) {
-    throw Error(kind, std::format(message, std::forward<Args>(args)...));
+[[noreturn]] void fail(ErrorKind kind, std::format_string<const Args&...> message,
+                       const Args&... args) {
+    throw Error(kind, formatted(message, args...));
 }
 
 template <class... Args>
-[[noreturn]] void fail(std::format_string<Args...> message, Args&&... args) {
-    fail(ErrorKind::failed, message, std::forward<Args>(args)...);
+[[noreturn]] void fail(std::format_string<const Args&...> message, const Args&... args) {
+    fail(ErrorKind::failed, message, args...);
 }
 
 /// Runs `step`, and puts `context` before the message of an error from it.

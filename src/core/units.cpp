@@ -2,8 +2,8 @@
 
 #include <charconv>
 #include <cmath>
-#include <format>
 
+#include "core/format.hpp"
 #include "core/strings.hpp"
 
 namespace rowhaul {
@@ -63,7 +63,7 @@ std::optional<std::chrono::milliseconds> parse_span(std::string_view text) {
 
 std::string format_span(std::chrono::milliseconds span) {
     const auto seconds = span.count() / 1000;
-    if (seconds < 60) return std::format("{}s", static_cast<double>(span.count()) / 1000);
+    if (seconds < 60) return formatted("{}s", static_cast<double>(span.count()) / 1000);
     const auto part = [](std::int64_t count, char unit) {
         return count == 0 ? std::string() : std::to_string(count) + unit;
     };

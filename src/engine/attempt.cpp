@@ -215,8 +215,8 @@ private:
                 execute_all(run_, target_, work.removal(), false);
             work.analyze();
         } catch (const Error& error) {
-            run_.note(std::format("the rows are loaded, but tidying up and analyzing stopped: {}",
-                                  error.what()));
+            run_.note(formatted("the rows are loaded, but tidying up and analyzing stopped: {}",
+                                error.what()));
         }
         for (const TableRun& table : run_.tables) run_.observer.entered(table.number, Stage::done);
     }

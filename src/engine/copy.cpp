@@ -49,7 +49,7 @@ public:
                                  [](const TableReport& table) { return table.rows.rejected > 0; }))
             return;
         report_.status = Status::rejects;
-        report_.notes.push_back(std::format("the rejected rows are in {}", rejects_.path()));
+        report_.notes.push_back(formatted("the rejected rows are in {}", rejects_.path()));
     }
 
 private:

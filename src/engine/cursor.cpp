@@ -106,7 +106,7 @@ std::string Cursor::condition(const Dialect& source) const {
     if (start <= (earlier_->is_time ? calendar_type(Kind::timestamp).min : everything)) return {};
     const std::string name = source.quote(column_.name);
     const std::string later = earlier_->is_time ? source.since(column_, timestamp_text(start))
-                                                : std::format("{} >= {}", name, start);
+                                                : formatted("{} >= {}", name, start);
     return column_.nullable ? later + " OR " + source.is_null(name) : later;
 }
 
@@ -114,7 +114,7 @@ std::string Cursor::note() const {
     const std::int64_t amount = lookback(saw_times_);
     const std::string span = saw_times_ ? format_span(std::chrono::milliseconds(amount / 1000))
                                         : format_count(amount) + " values";
-    return std::format(
+    return formatted(
         "each run reads back {} of {}, for rows that commit late{}", span, column_.name,
         activity_.complete ? ", and further if the source has older open transactions"
                            : "; the source's open transactions are not visible, so one that lasts "

@@ -1,8 +1,8 @@
 #include "engine/cursor_store.hpp"
 
 #include <chrono>
-#include <format>
 
+#include "core/format.hpp"
 #include "engine/state_table.hpp"
 #include "plan/helper_names.hpp"
 
@@ -71,7 +71,7 @@ void store_cursor(Run& run, const Survey& survey, const TableRun& table) {
         StateTable(*survey.target(), plan.work.schema)
             .store({id_of(run, plan), plan.target.name, source,
                     plan.source.table.columns[*plan.cursor].name,
-                    table.cursor->next_state().to_text(), std::format("{:%F %T} UTC", now)});
+                    table.cursor->next_state().to_text(), formatted("{:%F %T} UTC", now)});
     });
 }
 

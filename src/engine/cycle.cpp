@@ -32,17 +32,17 @@ std::uint64_t refuse_orphans(Connection& target, Tables tables, StagedRows& chil
             keys,
             collect(key.parent_columns, [&](const std::string& name) { return *table.find(name); }),
             true));
-        target.execute(std::format("INSERT INTO {} SELECT {}, {} FROM {}", dialect.qualified(keys),
-                                   columns, position_column, (*parent)->name()));
-        from += std::format(" LEFT JOIN (SELECT DISTINCT {} FROM {}) _k ON {}", columns,
-                            dialect.qualified(keys),
-                            dialect.matching("_k", key.parent_columns, "_c", key.columns));
+        target.execute(formatted("INSERT INTO {} SELECT {}, {} FROM {}", dialect.qualified(keys),
+                                 columns, position_column, (*parent)->name()));
+        from += formatted(" LEFT JOIN (SELECT DISTINCT {} FROM {}) _k ON {}", columns,
+                          dialect.qualified(keys),
+                          dialect.matching("_k", key.parent_columns, "_c", key.columns));
         condition += " AND " + dialect.is_null("_k." + dialect.quote(key.parent_columns[0]));
     }
     const std::uint64_t refused = child.refuse(
-        std::format("SELECT _c.{} FROM {} WHERE {}", position_column, from, condition),
+        formatted("SELECT _c.{} FROM {} WHERE {}", position_column, from, condition),
         {ErrorKind::orphan,
-         std::format("it refers to a row that table {} does not have", shown(key.parent)),
+         formatted("it refers to a row that table {} does not have", shown(key.parent)),
          key.columns[0]});
     if (incoming) target.execute(dialect.drop_temporary(keys));
     return refused;
@@ -107,11 +107,11 @@ std::vector<std::uint64_t> execute_together(Connection& target, const Strings& s
     Strings parts;
     Strings counts;
     for (const std::string& sql : statements) {
-        counts.push_back(std::format("(SELECT count(*) FROM _w{})", parts.size()));
-        parts.push_back(std::format("_w{} AS ({} RETURNING 1)", parts.size(), sql));
+        counts.push_back(formatted("(SELECT count(*) FROM _w{})", parts.size()));
+        parts.push_back(formatted("_w{} AS ({} RETURNING 1)", parts.size(), sql));
     }
     const Row row =
-        target.query(std::format("WITH {} SELECT {}", join(parts, ", "), join(counts, ", "))).at(0);
+        target.query(formatted("WITH {} SELECT {}", join(parts, ", "), join(counts, ", "))).at(0);
     return collect(row.cells, [](const auto& cell) {
         return static_cast<std::uint64_t>(to_integer(*cell).value());
     });

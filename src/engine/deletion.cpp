@@ -30,7 +30,7 @@ std::string gives_up_unique_value(const Dialect& dialect, const StagedRows& rows
             !std::ranges::all_of(columns, is_written))
             continue;
         // As a join, so that no index on the staging table is needed.
-        conditions.push_back(std::format(
+        conditions.push_back(formatted(
             "({}) IN (SELECT * FROM (SELECT DISTINCT {} FROM {} _t JOIN {} _s ON {} WHERE NOT "
             "({})) _u)",
             dialect.list(plan.key), dialect.list(plan.key, "_t."), dialect.own_rows(plan.target),
@@ -46,8 +46,8 @@ Doomed replaced_rows(const Dialect& dialect, const StagedRows& rows) {
     const auto is_missing = [&dialect, &rows](const std::string& row) -> std::string {
         if (!rows.matches()) return "1 = 1";
         const Strings& key = rows.table().plan.key;
-        return std::format("NOT EXISTS (SELECT 1 FROM {} _s WHERE {})", rows.name(),
-                           dialect.matching(row, key, "_s", key));
+        return formatted("NOT EXISTS (SELECT 1 FROM {} _s WHERE {})", rows.name(),
+                         dialect.matching(row, key, "_s", key));
     };
     return {&rows.table(), is_missing, rows.matches(), gives_up_unique_value(dialect, rows),
             rows.matches()
@@ -84,14 +84,14 @@ Deletion::Deletion(Connection& target, std::span<const Group> order,
 
 std::string Deletion::referring_rows(const std::string& from, const std::string& row,
                                      const Referrer& referrer) const {
-    return std::format(
+    return formatted(
         "SELECT 1 FROM {} _c WHERE {}", from,
         dialect_.matching(row, referrer.key.parent_columns, "_c", referrer.key.columns));
 }
 
 std::string Deletion::delete_sql(const Doomed& rows, const std::string& condition) const {
     // MariaDB's DELETE takes no alias.
-    return std::format("DELETE FROM {} WHERE {}", dialect_.own_rows(target_of(rows)), condition);
+    return formatted("DELETE FROM {} WHERE {}", dialect_.own_rows(target_of(rows)), condition);
 }
 
 void Deletion::make_room() {
@@ -103,10 +103,9 @@ void Deletion::make_room() {
             std::string from = dialect_.qualified(referrer.table);
             // MySQL lets a DELETE read its own table only through a copy.
             if (referrer.table == name)
-                from = std::format("(SELECT DISTINCT {} FROM {})",
-                                   dialect_.list(referrer.key.columns), from);
-            unreferenced +=
-                std::format(" AND NOT EXISTS ({})", referring_rows(from, row, referrer));
+                from = formatted("(SELECT DISTINCT {} FROM {})",
+                                 dialect_.list(referrer.key.columns), from);
+            unreferenced += formatted(" AND NOT EXISTS ({})", referring_rows(from, row, referrer));
         }
         rows->table->doing("deleting rows", [&] {
             rows->table->rows.deleted +=
@@ -125,7 +124,7 @@ void Deletion::check_unreferenced(const Doomed& rows, const Tables& group) {
             group, referrer.table, [](const Doomed* each) { return target_of(*each).name; });
         if (peer != group.end()) referring += " AND NOT " + (*peer)->condition("_c");
         const Strings& columns = referrer.key.parent_columns;
-        const Rows found = target_.query(std::format(
+        const Rows found = target_.query(formatted(
             "SELECT {} FROM {} _t WHERE {} AND EXISTS ({}) LIMIT 1", dialect_.list(columns, "_t."),
             dialect_.own_rows(target_of(rows)), rows.condition("_t"), referring));
         if (found.empty()) continue;

@@ -1,7 +1,5 @@
 #include "engine/intent.hpp"
 
-#include <format>
-
 #include "engine/report_json.hpp"
 
 namespace rowhaul {

@@ -1,8 +1,8 @@
 #include "engine/json_text.hpp"
 
-#include <format>
 #include <nlohmann/json.hpp>
 
+#include "core/format.hpp"
 #include "core/utf8.hpp"
 #include "values/decimal.hpp"
 #include "values/dynamic.hpp"
@@ -21,7 +21,7 @@ std::string json_value(const Type& type, const Values& values, std::size_t row) 
         type.kind == Kind::dynamic ? Dynamic(values.bytes(row)).type : Dynamic::text;
     if (type.kind == Kind::binary || type.kind == Kind::opaque || dynamic == Dynamic::blob ||
         !is_utf8(text)) {
-        return std::format(R"({{"hex":"{}"}})", to_hex(text));
+        return formatted(R"({{"hex":"{}"}})", to_hex(text));
     }
     const bool number = (is_number(type) && type.kind != Kind::decimal) || dynamic != Dynamic::text;
     return type.kind == Kind::boolean || (number && scan_number(text)) ? text : json_string(text);

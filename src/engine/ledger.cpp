@@ -1,17 +1,17 @@
 #include "engine/ledger.hpp"
 
-#include <format>
+#include "core/format.hpp"
 
 namespace rowhaul {
 
 void Ledger::create(Connection& target) const {
     target.execute(
-        std::format("CREATE TABLE {} (subject varchar(16) NOT NULL, chunk bigint NOT NULL, "
-                    "first_row bigint NOT NULL, "
-                    "row_count bigint, hash bigint, stored_rows bigint, ends_chunk smallint, "
-                    "first_id bigint, note {}, "
-                    "PRIMARY KEY (subject, chunk, first_row)){}",
-                    table(), dialect_.can.long_text, dialect_.can.helper_options));
+        formatted("CREATE TABLE {} (subject varchar(16) NOT NULL, chunk bigint NOT NULL, "
+                  "first_row bigint NOT NULL, "
+                  "row_count bigint, hash bigint, stored_rows bigint, ends_chunk smallint, "
+                  "first_id bigint, note {}, "
+                  "PRIMARY KEY (subject, chunk, first_row)){}",
+                  table(), dialect_.can.long_text, dialect_.can.helper_options));
 }
 
 void Ledger::drop(Connection& target) const {
@@ -28,7 +28,7 @@ void Ledger::await_writers(Connection& target) const {
 std::map<std::string, std::string> Ledger::notes(Connection& target) const {
     std::map<std::string, std::string> notes;
     for (const Row& row :
-         target.query(std::format("SELECT subject, note FROM {} WHERE chunk < 0", table())))
+         target.query(formatted("SELECT subject, note FROM {} WHERE chunk < 0", table())))
         notes[row.text(0)] = row.text(1);
     return notes;
 }
@@ -36,15 +36,15 @@ std::map<std::string, std::string> Ledger::notes(Connection& target) const {
 void Ledger::set_note(Connection& target, const std::string& subject,
                       const std::string& text) const {
     target.execute(
-        std::format("DELETE FROM {} WHERE subject = '{}' AND chunk < 0", table(), subject));
+        formatted("DELETE FROM {} WHERE subject = '{}' AND chunk < 0", table(), subject));
     target.execute(
-        std::format("INSERT INTO {} (subject, chunk, first_row, note) VALUES ('{}', -1, 0, {})",
-                    table(), subject, dialect_.literal(text)));
+        formatted("INSERT INTO {} (subject, chunk, first_row, note) VALUES ('{}', -1, 0, {})",
+                  table(), subject, dialect_.literal(text)));
 }
 
 std::vector<Part> Ledger::parts(Connection& target, const std::string& subject) const {
     return collect(
-        target.query(std::format(
+        target.query(formatted(
             "SELECT chunk, first_row, row_count, hash, stored_rows, ends_chunk, first_id FROM {} "
             "WHERE subject = '{}' AND chunk >= 0 ORDER BY chunk, first_row",
             table(), subject)),
@@ -62,23 +62,23 @@ std::uint64_t Ledger::stored_rows(Connection& target) const {
 }
 
 void Ledger::add(Connection& target, const std::string& subject, const Part& part) const {
-    target.execute(std::format("INSERT INTO {} VALUES ('{}', {}, {}, {}, {}, {}, {:d}, {}, NULL)",
-                               table(), subject, part.chunk, part.first, part.digest.rows,
-                               static_cast<std::int64_t>(part.digest.hash), part.stored,
-                               part.ends_chunk, part.first_id));
+    target.execute(formatted("INSERT INTO {} VALUES ('{}', {}, {}, {}, {}, {}, {:d}, {}, NULL)",
+                             table(), subject, part.chunk, part.first, part.digest.rows,
+                             static_cast<std::int64_t>(part.digest.hash), part.stored,
+                             part.ends_chunk, part.first_id));
 }
 
 void Ledger::remove(Connection& target, const std::string& subject,
                     std::span<const Part> parts) const {
     for (const Part& part : parts) {
         target.execute(
-            std::format("DELETE FROM {} WHERE subject = '{}' AND chunk = {} AND first_row = {}",
-                        table(), subject, part.chunk, part.first));
+            formatted("DELETE FROM {} WHERE subject = '{}' AND chunk = {} AND first_row = {}",
+                      table(), subject, part.chunk, part.first));
     }
 }
 
 void Ledger::forget(Connection& target, const std::string& subject) const {
-    target.execute(std::format("DELETE FROM {} WHERE subject = '{}'", table(), subject));
+    target.execute(formatted("DELETE FROM {} WHERE subject = '{}'", table(), subject));
 }
 
 }  // namespace rowhaul

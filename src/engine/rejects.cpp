@@ -22,8 +22,8 @@ std::string way_out(const TablePlan& table, const Error& reason) {
     if (reason.kind() == ErrorKind::orphan) return "load the row that it refers to first";
     if (reason.column().empty()) return "fix the row";
     if (table.exists) return "fix the value or change the column";
-    return std::format("fix the value, choose another type with --cast {}.{}=TYPE",
-                       table.target.name.name, reason.column());
+    return formatted("fix the value, choose another type with --cast {}.{}=TYPE",
+                     table.target.name.name, reason.column());
 }
 
 [[noreturn]] void fail_to_write(const std::string& path) {
@@ -49,7 +49,7 @@ Reject make_reject(const TablePlan& table, std::span<const Column> columns, cons
     }
     const std::uint64_t chunk = position / position_of(1, 0);
     std::string place = std::to_string(position - position_of(chunk, 0) + 1);
-    if (chunk > 0) place += std::format(" of chunk {}", chunk + 1);
+    if (chunk > 0) place += formatted(" of chunk {}", chunk + 1);
     const bool identifies = !key.empty() && std::ranges::none_of(key, [](const std::string& part) {
         return part.ends_with("=NULL");
     });
@@ -60,7 +60,7 @@ Rejects::Rejects(const Job& job)
     : limit_(job.max_rejects), path_(job.rejects), keeps_earlier_(!job.cursor.empty()) {
     if (!path_.empty() || limit_ == 0) return;
     const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-    path_ = std::format("rejects-{:%Y%m%d-%H%M%S}-{}.jsonl", now, getpid());
+    path_ = formatted("rejects-{:%Y%m%d-%H%M%S}-{}.jsonl", now, getpid());
 }
 
 Rejects::~Rejects() {
@@ -89,7 +89,7 @@ void Rejects::add(const TablePlan& table, const Reject& reject) {
                                          table.work.name, name);
     const std::scoped_lock lock(mutex_);
     if (file_) {
-        const std::string line = std::format(
+        const std::string line = formatted(
             R"({{"table":{},"row":{},"column":{},"reason":{}}})"
             "\n",
             json_string(name), reject.values,
@@ -98,7 +98,7 @@ void Rejects::add(const TablePlan& table, const Reject& reject) {
             fail_to_write(path_);
     }
     if (++count_ <= limit_) return;
-    const std::string cause = std::format(
+    const std::string cause = formatted(
         "table {}, {}row {}: {}", name,
         reason.column().empty() ? "" : "column " + reason.column() + ", ", reject.row_name, text);
     // Not a row's fault any more: nothing should try to load around it.

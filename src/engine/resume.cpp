@@ -15,8 +15,8 @@ using nlohmann::json;
 std::string plan_hash(const Dialect& target, const TableRun& table) {
     const TablePlan& plan = table.plan;
     const auto describe = [](const Column& column) {
-        return std::format("{} {} {} {} {}", column.name, column.type.native, column.type.collation,
-                           std::to_underlying(column.type.kind), column.nullable);
+        return formatted("{} {} {} {} {}", column.name, column.type.native, column.type.collation,
+                         std::to_underlying(column.type.kind), column.nullable);
     };
     Table defined = plan.target;
     // The next id moves with the source, and is set again at the end.
@@ -25,12 +25,12 @@ std::string plan_hash(const Dialect& target, const TableRun& table) {
     }
     Strings parts{join(table.source.table.columns, ",", describe),
                   join(plan.written, ",", describe), join(table.source.conditions, ","),
-                  std::format("{} {}", plan.source.whole_rows, std::to_underlying(plan.staging))};
+                  formatted("{} {}", plan.source.whole_rows, std::to_underlying(plan.staging))};
     if (!plan.exists) {
         extend(parts, collect(target.create({defined, plan.work}), &Statement::sql));
         extend(parts, collect(target.build({defined, plan.work}), &Statement::sql));
     }
-    return std::format("{:016x}", hash_of(join(parts, "\n")));
+    return formatted("{:016x}", hash_of(join(parts, "\n")));
 }
 
 bool is_whole_chunk(std::span<const Part> parts) {
@@ -97,13 +97,12 @@ bool Resumption::take_over(TableRun& table) {
             last_id = std::max<std::int64_t>(last_id, part.first_id + part.stored - 1);
     }
     // Someone may have emptied it; and a VACUUM may renumber rows.
-    const std::string highest = locator == Locator::row_id
-                                    ? std::format("max({})", dialect.hidden_row_id(plan.target))
-                                    : "0";
-    const Row held = target_
-                         .query(std::format("SELECT count(*), {} FROM {}", highest,
-                                            dialect.qualified(work.name)))
-                         .at(0);
+    const std::string highest =
+        locator == Locator::row_id ? formatted("max({})", dialect.hidden_row_id(plan.target)) : "0";
+    const Row held =
+        target_
+            .query(formatted("SELECT count(*), {} FROM {}", highest, dialect.qualified(work.name)))
+            .at(0);
     if (parts.empty() || held.integer(0) != stored ||
         (locator == Locator::row_id && held.integer(1) != last_id))
         return false;
@@ -111,8 +110,8 @@ bool Resumption::take_over(TableRun& table) {
     // Where publishing is no transaction, it may have got as far as these.
     for (const ForeignKey& key :
          dialect.can.transactional_ddl ? std::vector<ForeignKey>() : work.foreign_keys) {
-        target_.execute(std::format("ALTER TABLE {} DROP FOREIGN KEY {}",
-                                    dialect.qualified(work.name), dialect.quote(key.name)));
+        target_.execute(formatted("ALTER TABLE {} DROP FOREIGN KEY {}",
+                                  dialect.qualified(work.name), dialect.quote(key.name)));
     }
     const auto from_note = [](const Strings& bound) {
         return collect(bound, [](const std::string& hex) { return from_hex(hex).value(); });
@@ -178,10 +177,9 @@ void Resumption::remove_stale(TableRun& table, std::span<const Check> checks) {
         for (const Part& part : check.stale) {
             const bool by_id = table.locator == Locator::row_id;
             const std::int64_t first = by_id ? part.first_id : position_of(part.chunk, part.first);
-            ranges.push_back(
-                std::format("{0} >= {1} AND {0} < {2}",
-                            by_id ? dialect.hidden_row_id(plan.target) : position_column, first,
-                            first + (by_id ? part.stored : part.digest.rows)));
+            ranges.push_back(formatted("{0} >= {1} AND {0} < {2}",
+                                       by_id ? dialect.hidden_row_id(plan.target) : position_column,
+                                       first, first + (by_id ? part.stored : part.digest.rows)));
         }
     }
     if (stale.empty()) return;
@@ -192,9 +190,9 @@ void Resumption::remove_stale(TableRun& table, std::span<const Check> checks) {
     for (std::size_t first = 0; first < ranges.size(); first += at_once) {
         const auto some =
             std::span(ranges).subspan(first, std::min(at_once, ranges.size() - first));
-        removed += target_.execute(std::format("DELETE FROM {} WHERE ({})",
-                                               dialect.qualified(plan.first_stop()),
-                                               join(some, ") OR (")));
+        removed +=
+            target_.execute(formatted("DELETE FROM {} WHERE ({})",
+                                      dialect.qualified(plan.first_stop()), join(some, ") OR (")));
     }
     for (const Part& part : stale) removed -= part.stored;
     if (removed != 0)

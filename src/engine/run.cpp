@@ -13,7 +13,7 @@ void TableRun::doing(std::string_view what, const std::function<void()>& step) c
             replace_all(error.what(), plan.staging_table.name, name), plan.work.name, name);
         if (text.starts_with("table ")) throw;
         throw Error(error.kind(),
-                    std::format("table {}: {}{}{}", name, what, what.empty() ? "" : ": ", text));
+                    formatted("table {}: {}{}{}", name, what, what.empty() ? "" : ": ", text));
     }
 }
 

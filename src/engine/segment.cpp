@@ -1,6 +1,6 @@
 #include "engine/segment.hpp"
 
-#include <format>
+#include "core/format.hpp"
 
 namespace rowhaul {
 
@@ -110,10 +110,10 @@ Batch SegmentReader::without_refused(const Batch& read, const Batch& converted,
                 values.is_null(row) && std::ranges::contains(table_.plan.key, to.name);
             const std::string reason =
                 null_key ? "a key cannot be NULL"
-                         : std::format("{} cannot be stored{}: {}",
-                                       display_form(columns[refusal->column].type, values, row),
-                                       to.type.native.empty() ? "" : " as " + to.type.native,
-                                       refusal->reason);
+                         : formatted("{} cannot be stored{}: {}",
+                                     display_form(columns[refusal->column].type, values, row),
+                                     to.type.native.empty() ? "" : " as " + to.type.native,
+                                     refusal->reason);
             segment.refused.push_back(make_reject(table_.plan, columns, read, row,
                                                   position_of(chunk_, position_ + row),
                                                   {ErrorKind::bad_row, reason, to.name}));

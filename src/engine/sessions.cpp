@@ -42,7 +42,7 @@ Cancellation::Cancellation(const std::stop_token& user,
 Error Cancellation::reason() const {
     if (user_.stop_requested() || !timeout_) return {ErrorKind::cancelled, "cancelled"};
     return {ErrorKind::timeout,
-            std::format("stopped at the --timeout of {}", format_span(*timeout_))};
+            formatted("stopped at the --timeout of {}", format_span(*timeout_))};
 }
 
 void Cancellation::sleep(std::chrono::milliseconds span) const {

@@ -11,16 +11,16 @@ std::string compare(const Dialect& dialect, const Strings& columns, const std::s
                     const Strings& bound) {
     if (columns.empty()) return dialect.page_is(comparison, to_integer(bound[0]).value());
     const auto column = [&](std::size_t i) { return dialect.quote(columns[i]); };
-    std::string sql = std::format("{} {} {}", column(columns.size() - 1), comparison, bound.back());
+    std::string sql = formatted("{} {} {}", column(columns.size() - 1), comparison, bound.back());
     if (columns.size() == 1) return sql;
     for (std::size_t i = columns.size() - 1; i-- > 0;) {
-        sql = std::format("({0} {1} {2} OR {0} = {2} AND {3})", column(i), comparison[0], bound[i],
-                          sql);
+        sql = formatted("({0} {1} {2} OR {0} = {2} AND {3})", column(i), comparison[0], bound[i],
+                        sql);
     }
     if (dialect.can.row_comparison)
-        sql = std::format("({}) {} ({})", dialect.list(columns), comparison, join(bound, ", "));
+        sql = formatted("({}) {} ({})", dialect.list(columns), comparison, join(bound, ", "));
     // The first column by itself shows the server's planner how narrow the range is.
-    return std::format("{} {}= {} AND {}", column(0), comparison[0], bound[0], sql);
+    return formatted("{} {}= {} AND {}", column(0), comparison[0], bound[0], sql);
 }
 
 class Splitter {
@@ -95,8 +95,8 @@ private:
         if ((type.element ? type.element->kind : type.kind) != Kind::integer) return std::nullopt;
         const Row ends =
             source_
-                .query(std::format("SELECT (SELECT min({0}) FROM {1}), (SELECT max({0}) FROM {1})",
-                                   dialect_.quote(key_[0].name), dialect_.own_rows(table_)))
+                .query(formatted("SELECT (SELECT min({0}) FROM {1}), (SELECT max({0}) FROM {1})",
+                                 dialect_.quote(key_[0].name), dialect_.own_rows(table_)))
                 .at(0);
         const auto low = to_integer(ends.text(0));
         const auto high = to_integer(ends.text(1));
@@ -114,8 +114,8 @@ private:
 
     std::vector<Strings> quantiles(Selection rows, const std::string& sample, std::uint64_t parts) {
         rows.conditions.push_back(
-            std::format("NOT ({})", dialect_.is_null(dialect_.quote(key_[0].name))));
-        const std::string sql = std::format(
+            formatted("NOT ({})", dialect_.is_null(dialect_.quote(key_[0].name))));
+        const std::string sql = formatted(
             "SELECT {0} FROM (SELECT {1}, row_number() OVER (ORDER BY {1}) AS _n, count(*) OVER () "
             "AS _total {2}) _r "
             "WHERE _n > 1 AND (_n - 1) * {3} % _total < {3} ORDER BY _n",
@@ -133,8 +133,8 @@ private:
             const std::string after =
                 bounds.empty() ? "" : " WHERE " + compare(dialect_, names(), ">=", bounds.back());
             const Rows next = source_.query(
-                std::format("SELECT {} FROM {}{} ORDER BY {} LIMIT 1 OFFSET {}", literals(),
-                            dialect_.own_rows(table_), after, dialect_.list(names()), chunk_rows_));
+                formatted("SELECT {} FROM {}{} ORDER BY {} LIMIT 1 OFFSET {}", literals(),
+                          dialect_.own_rows(table_), after, dialect_.list(names()), chunk_rows_));
             if (next.empty() || (!bounds.empty() && texts(next[0]) == bounds.back())) return bounds;
             bounds.push_back(texts(next[0]));
         }
@@ -154,7 +154,7 @@ private:
 
 std::string Split::condition(const Dialect& dialect, std::size_t chunk) const {
     if (chunk > bounds.size()) return dialect.is_null(dialect.quote(columns[0]));
-    if (bounds.empty() && null_chunk) return std::format("NOT ({})", condition(dialect, 1));
+    if (bounds.empty() && null_chunk) return formatted("NOT ({})", condition(dialect, 1));
     Strings limits;
     if (chunk > 0) limits.push_back(compare(dialect, columns, ">=", bounds[chunk - 1]));
     if (chunk < bounds.size()) limits.push_back(compare(dialect, columns, "<", bounds[chunk]));

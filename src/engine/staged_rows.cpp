@@ -7,8 +7,8 @@ namespace rowhaul {
 namespace {
 
 std::string range_of(std::span<const Slice> slices) {
-    return std::format("_s.{0} >= {1} AND _s.{0} < {2}", position_column, slices.front().first,
-                       slices.back().first + slices.back().rows);
+    return formatted("_s.{0} >= {1} AND _s.{0} < {2}", position_column, slices.front().first,
+                     slices.back().first + slices.back().rows);
 }
 
 std::string all_of(const Strings& conditions) {
@@ -65,20 +65,20 @@ void StagedRows::settle() {
 }
 
 std::string StagedRows::repeats(const std::string& partition, bool keep_last) const {
-    return std::format(
+    return formatted(
         "SELECT {0} FROM (SELECT {0}, row_number() OVER (PARTITION BY {1} ORDER BY {0}{2}) AS _n "
         "FROM {3}) _r WHERE _n > 1",
         position_column, partition, keep_last ? " DESC" : "", name_);
 }
 
 std::string StagedRows::matched(const std::string& condition) const {
-    return std::format("SELECT DISTINCT _s.{} FROM {} _s JOIN {} _t ON {}", position_column, name_,
-                       dialect_.own_rows(destination_), all_of({same_key_, condition}));
+    return formatted("SELECT DISTINCT _s.{} FROM {} _s JOIN {} _t ON {}", position_column, name_,
+                     dialect_.own_rows(destination_), all_of({same_key_, condition}));
 }
 
 void StagedRows::settle_repeats() {
     const std::string key = dialect_.list(plan_.key);
-    if (!target_.finds(std::format("SELECT 1 FROM {} GROUP BY {} HAVING count(*) > 1", name_, key)))
+    if (!target_.finds(formatted("SELECT 1 FROM {} GROUP BY {} HAVING count(*) > 1", name_, key)))
         return;
     if (plan_.rule == DuplicateRule::error) {
         refuse(repeats(key, false),
@@ -115,11 +115,11 @@ std::string StagedRows::copies_in_target() const {
     const Rows lowest =
         literal.empty()
             ? Rows()
-            : target_.query(std::format("SELECT {} FROM {} WHERE NOT ({}) ORDER BY {} LIMIT 1",
-                                        literal, name_, dialect_.is_null(stamp), stamp));
+            : target_.query(formatted("SELECT {} FROM {} WHERE NOT ({}) ORDER BY {} LIMIT 1",
+                                      literal, name_, dialect_.is_null(stamp), stamp));
     std::string recent = literal.empty() ? "1 = 1" : dialect_.is_null(stamp);
-    if (!lowest.empty()) recent += std::format(" OR {} >= {}", stamp, lowest[0].text(0));
-    return std::format(
+    if (!lowest.empty()) recent += formatted(" OR {} >= {}", stamp, lowest[0].text(0));
+    return formatted(
         "SELECT {0} FROM (SELECT {0}, _f, row_number() OVER (PARTITION BY _f ORDER BY {0}) AS _n "
         "FROM (SELECT {0}, {1} AS _f FROM {2}) _i) _a "
         "JOIN (SELECT _f, count(*) AS _copies FROM (SELECT {1} AS _f FROM {3} WHERE {4}) _h GROUP "
@@ -147,10 +147,10 @@ void StagedRows::skip(const std::string& positions) {
     const TableName marks{"", std::string(helper_prefix) + "marks"};
     target_.execute(dialect_.create_staging(marks, {}, true));
     const std::uint64_t marked =
-        target_.execute(std::format("INSERT INTO {} {}", dialect_.qualified(marks), positions));
+        target_.execute(formatted("INSERT INTO {} {}", dialect_.qualified(marks), positions));
     if (marked > 0)
-        target_.execute(std::format("DELETE FROM {0} WHERE {1} IN (SELECT {1} FROM {2})", name_,
-                                    position_column, dialect_.qualified(marks)));
+        target_.execute(formatted("DELETE FROM {0} WHERE {1} IN (SELECT {1} FROM {2})", name_,
+                                  position_column, dialect_.qualified(marks)));
     target_.execute(dialect_.drop_temporary(marks));
     table_.rows.skipped += marked;
 }
@@ -162,11 +162,11 @@ std::uint64_t StagedRows::refuse(const std::string& positions, const Error& reas
     constexpr std::size_t at_once = 5000;
     for (std::size_t found = at_once; found == at_once;) {
         const Strings chosen =
-            first_cells(target_.query(std::format("{} ORDER BY 1 LIMIT {}", positions, at_once)));
+            first_cells(target_.query(formatted("{} ORDER BY 1 LIMIT {}", positions, at_once)));
         found = chosen.size();
         if (found == 0) break;
         index_positions();
-        const std::string condition = std::format("{} IN ({})", position_column, join(chosen, ","));
+        const std::string condition = formatted("{} IN ({})", position_column, join(chosen, ","));
         const auto reader = target_.read(rows.where(condition), run_.budget.batch);
         while (const auto batch = reader->next()) {
             for (std::size_t row = 0; row < batch->rows; ++row) {
@@ -176,7 +176,7 @@ std::uint64_t StagedRows::refuse(const std::string& positions, const Error& reas
                                                 position.value(), reason));
             }
         }
-        refused += target_.execute(std::format("DELETE FROM {} WHERE {}", name_, condition));
+        refused += target_.execute(formatted("DELETE FROM {} WHERE {}", name_, condition));
     }
     return refused;
 }
@@ -203,13 +203,13 @@ std::string StagedRows::update_sql(const std::string& range) const {
 std::string StagedRows::insert_sql(const std::string& range) const {
     const Strings names = collect(columns_, &Column::name);
     const std::string joined =
-        matches_ ? std::format(" LEFT JOIN {} _t ON {}", dialect_.own_rows(destination_), same_key_)
+        matches_ ? formatted(" LEFT JOIN {} _t ON {}", dialect_.own_rows(destination_), same_key_)
                  : "";
     const std::string unmatched =
         matches_ ? dialect_.is_null("_t." + dialect_.quote(plan_.key[0])) : "";
-    return std::format("{}SELECT {} FROM {} _s{} WHERE {}",
-                       dialect_.insert_into(destination_.name, names), dialect_.list(names, "_s."),
-                       name_, joined, all_of({range, unmatched}));
+    return formatted("{}SELECT {} FROM {} _s{} WHERE {}",
+                     dialect_.insert_into(destination_.name, names), dialect_.list(names, "_s."),
+                     name_, joined, all_of({range, unmatched}));
 }
 
 void StagedRows::apply_or_reject(std::span<const Slice> slices, bool all, bool inserts,
@@ -232,9 +232,8 @@ void StagedRows::apply_or_reject(std::span<const Slice> slices, bool all, bool i
     if (!failure->blames_a_row()) throw Error(*failure);
     const Slice only = slices[0];
     if (slices.size() == 1 && only.rows == 1) {
-        refuse(
-            std::format("SELECT {} FROM {} _s WHERE {}", position_column, name_, range_of(slices)),
-            *failure);
+        refuse(formatted("SELECT {} FROM {} _s WHERE {}", position_column, name_, range_of(slices)),
+               *failure);
         return;
     }
     // The halves also succeed where the whole met a row that another session had just inserted.
@@ -287,7 +286,7 @@ bool StagedRows::refuse_first_offender() {
     // The fault of the rows up to a position, which are taken back whatever happens.
     const auto fault_up_to = [&](std::uint64_t last) {
         auto failure = try_step(target_, [&] {
-            target_.execute(insert_sql(std::format("_s.{} <= {}", position_column, last)));
+            target_.execute(insert_sql(formatted("_s.{} <= {}", position_column, last)));
             fail(ErrorKind::orphan, "undone");
         });
         return failure->kind() == ErrorKind::orphan ? std::nullopt : failure;
@@ -302,7 +301,7 @@ bool StagedRows::refuse_first_offender() {
         earlier ? high = middle : low = middle + 1;
         if (earlier) fault = std::move(earlier);
     }
-    return refuse(std::format("SELECT {0} FROM {1} WHERE {0} = {2}", position_column, name_, high),
+    return refuse(formatted("SELECT {0} FROM {1} WHERE {0} = {2}", position_column, name_, high),
                   *fault) > 0;
 }
 

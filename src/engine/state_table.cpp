@@ -11,7 +11,7 @@ StateTable::StateTable(Connection& target, const std::string& schema)
       name_(dialect_.qualified({schema, state_table_name})) {}
 
 void StateTable::create() {
-    const std::string sql = std::format(
+    const std::string sql = formatted(
         "CREATE TABLE IF NOT EXISTS {0} (id varchar(64) PRIMARY KEY, kind varchar(16) NOT NULL, "
         "table_schema {1}, table_name {1}, source {1}, cursor_column {1}, state {1}, updated "
         "varchar(32)){2}",
@@ -29,7 +29,7 @@ void StateTable::create() {
 
 std::vector<StoredCursor> StateTable::cursors(const std::string& only_id) {
     return collect(
-        target_.query(std::format(
+        target_.query(formatted(
             "SELECT id, table_schema, table_name, source, cursor_column, state, updated FROM {} "
             "WHERE kind = 'cursor'{} ORDER BY table_name, id",
             name_, only_id.empty() ? "" : " AND id = " + dialect_.literal(only_id))),
@@ -46,11 +46,11 @@ void StateTable::store(const StoredCursor& cursor) {
     if (!cursors(cursor.id).empty()) remove(cursor.id);
     const Strings values{cursor.id,     "cursor",      cursor.table.schema, cursor.table.name,
                          cursor.source, cursor.column, cursor.state,        cursor.updated};
-    target_.execute(std::format("INSERT INTO {} VALUES ({})", name_, join(values, ", ", literal)));
+    target_.execute(formatted("INSERT INTO {} VALUES ({})", name_, join(values, ", ", literal)));
 }
 
 void StateTable::remove(const std::string& id) {
-    target_.execute(std::format("DELETE FROM {} WHERE id = {}", name_, dialect_.literal(id)));
+    target_.execute(formatted("DELETE FROM {} WHERE id = {}", name_, dialect_.literal(id)));
 }
 
 }  // namespace rowhaul

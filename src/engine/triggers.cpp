@@ -47,8 +47,8 @@ void TriggerWatch::check_all() {
                 table.rows.read = source.rows;
                 if (filled)
                     run_.note(
-                        std::format("table {} was filled by triggers, with just the source's rows",
-                                    shown(table.plan.target.name)));
+                        formatted("table {} was filled by triggers, with just the source's rows",
+                                  shown(table.plan.target.name)));
                 return;
             }
             if (filled)

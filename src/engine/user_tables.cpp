@@ -74,8 +74,8 @@ void UserTables::add_columns() {
             if (!dialect_.can.transactional_ddl && run_.job.commit == CommitScope::load &&
                 table.plan.target.transactional)
                 footprint_.undo.push_back(drop);
-            run_.note(std::format("column {} is added to table {}", column.name,
-                                  shown(table.plan.target.name)));
+            run_.note(formatted("column {} is added to table {}", column.name,
+                                shown(table.plan.target.name)));
         }
     }
 }

@@ -47,7 +47,7 @@ std::string run_note(const Run& run) {
         {"source", run.sessions.database(Side::source).name()},
         {"tables",
          collect(run.tables, [](const TableRun& table) { return shown(table.plan.target.name); })},
-        {"started", std::format("{:%F %T} UTC", now)}};
+        {"started", formatted("{:%F %T} UTC", now)}};
     return note.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
@@ -100,7 +100,7 @@ void WorkTables::create_prerequisites() {
             extend(needs, dialect_.schema_prerequisites(table.plan.work.schema));
         for (const Prerequisite& needed : needs) {
             if (!made.insert(needed.create).second) continue;
-            table.doing(std::format("creating {} {}", needed.what, needed.name.dotted()), [&] {
+            table.doing(formatted("creating {} {}", needed.what, needed.name.dotted()), [&] {
                 const auto found = control_.definition_of(needed);
                 if (found && needed.must_match && found != needed.create) {
                     fail(
@@ -223,9 +223,9 @@ void WorkTables::write(Connection& target, std::optional<SegmentWriter>& writer,
     std::int64_t first_id = 0;
     if (table.locator == Locator::row_id) {
         first_id = 1 + target
-                           .query(std::format("SELECT max({}) FROM {}",
-                                              dialect_.hidden_row_id(table.plan.target),
-                                              dialect_.qualified(table.plan.work)))
+                           .query(formatted("SELECT max({}) FROM {}",
+                                            dialect_.hidden_row_id(table.plan.target),
+                                            dialect_.qualified(table.plan.work)))
                            .at(0)
                            .integer(0);
     }
@@ -291,8 +291,8 @@ Statements WorkTables::publication() const {
         if (table.plan.exists) continue;
         tables.push_back(new_table(table));
         if (table.locator != Locator::position || table.plan.staging == Staging::kept) continue;
-        steps.push_back({std::format("ALTER TABLE {} DROP COLUMN {}",
-                                     dialect_.qualified(table.plan.work), position_column)});
+        steps.push_back({formatted("ALTER TABLE {} DROP COLUMN {}",
+                                   dialect_.qualified(table.plan.work), position_column)});
     }
     extend(steps, dialect_.publish(tables));
     return steps;

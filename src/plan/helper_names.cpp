@@ -1,6 +1,6 @@
 #include "plan/helper_names.hpp"
 
-#include <format>
+#include "core/format.hpp"
 
 namespace rowhaul {
 namespace {
@@ -9,9 +9,9 @@ constexpr std::size_t id_digits = 12;
 
 std::string id_of(const Strings& parts) {
     const auto counted = [](const std::string& part) {
-        return std::format("{}:{}", part.size(), part);
+        return formatted("{}:{}", part.size(), part);
     };
-    return std::format("{:016x}", hash_of(join(parts, "", counted))).substr(0, id_digits);
+    return formatted("{:016x}", hash_of(join(parts, "", counted))).substr(0, id_digits);
 }
 
 std::string pairs(const std::map<std::string, std::string>& map) {
@@ -41,11 +41,11 @@ std::string table_id(const TableName& target) {
 }
 
 std::string work_table_name(const TableName& target, const std::string& command) {
-    return std::format("{}{}_{}", helper_prefix, table_id(target), command);
+    return formatted("{}{}_{}", helper_prefix, table_id(target), command);
 }
 
 std::string ledger_name(const std::string& command) {
-    return std::format("{}ledger_{}", helper_prefix, command);
+    return formatted("{}ledger_{}", helper_prefix, command);
 }
 
 std::optional<HelperName> parse_helper_name(const std::string& name) {

@@ -19,11 +19,11 @@ std::string single_piece(const std::string& sql, std::string_view option, const 
     if (sql.empty()) return {};
     auto tokens = tokenize(sql, syntax);
     while (!tokens.empty() && tokens.back().is(";")) tokens.pop_back();
-    require(!tokens.empty(), std::format("{} is empty", option));
+    require(!tokens.empty(), formatted("{} is empty", option));
     for (const Token& token : tokens) {
-        require(!token.is(";"), std::format("{} holds more than one statement", option));
+        require(!token.is(";"), formatted("{} holds more than one statement", option));
         require(token.depth >= 0,
-                std::format("{} closes a parenthesis that it did not open", option));
+                formatted("{} closes a parenthesis that it did not open", option));
         if (token.type == Token::Type::parameter) parameters.emplace(token.text.substr(1));
     }
     return text_of(tokens);
@@ -32,19 +32,18 @@ std::string single_piece(const std::string& sql, std::string_view option, const 
 void check_parameters(const Job& job, const std::set<std::string>& used) {
     for (const std::string& name : used) {
         require(job.params.contains(name),
-                std::format("the SQL uses :{0}; give it a value with --param {0}=VALUE", name));
+                formatted("the SQL uses :{0}; give it a value with --param {0}=VALUE", name));
     }
     for (const auto& [name, value] : job.params) {
         require(used.contains(name),
-                std::format("--param {0} is given, but the SQL has no :{0}", name));
+                formatted("--param {0} is given, but the SQL has no :{0}", name));
     }
 }
 
 void check_distinct(const Strings& names, std::string_view option) {
     for (const std::string& name : names) {
-        require(!name.empty(), std::format("{} has an empty name", option));
-        require(std::ranges::count(names, name) == 1,
-                std::format("{} names {} twice", option, name));
+        require(!name.empty(), formatted("{} has an empty name", option));
+        require(std::ranges::count(names, name) == 1, formatted("{} names {} twice", option, name));
     }
 }
 
@@ -68,7 +67,7 @@ Job checked_job(Job job, const SqlSyntax& source, const SqlSyntax& target) {
     require(job.into.empty() || job.tables.size() <= 1,
             "--into takes one table; for several, use --into-schema");
     require(!job.into.starts_with(helper_prefix),
-            std::format("names that start with {} are rowhaul's own", helper_prefix));
+            formatted("names that start with {} are rowhaul's own", helper_prefix));
     require(job.cursor.empty() || (job.mode != Mode::fresh && job.mode != Mode::replace),
             "--cursor loads only what changed, so it needs --mode upsert or append");
     require(job.lookback.empty() || !job.cursor.empty(), "--lookback needs --cursor");

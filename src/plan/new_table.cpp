@@ -178,12 +178,12 @@ private:
         for (const Check& check : source_.checks) {
             const auto expression = retargeted(check.expression);
             expression ? table_.checks.push_back({styled(check.name), *expression})
-                       : leave(std::format("check {} of table {}",
-                                           check.name.empty() ? check.expression : check.name,
-                                           source_.name.name));
+                       : leave(formatted("check {} of table {}",
+                                         check.name.empty() ? check.expression : check.name,
+                                         source_.name.name));
         }
         for (const std::string& trigger : source_.triggers)
-            leave(std::format("trigger {} of table {}", trigger, source_.name.name));
+            leave(formatted("trigger {} of table {}", trigger, source_.name.name));
         extend(plan_.left_behind, source_.uncopied);
         if (same_family()) {
             table_.collation = source_.collation;

@@ -81,7 +81,7 @@ std::string bulk_obstacle(const Facts& facts, const TablePlan& table) {
     }
     for (const Column& column : table.written) {
         if (!facts.target.loads_in_bulk(column.type))
-            return std::format("column {} ({}) goes as text", column.name, column.type.native);
+            return formatted("column {} ({}) goes as text", column.name, column.type.native);
     }
     return {};
 }
@@ -144,28 +144,28 @@ void add_notes(const Job& job, const TablePlan& table, Strings& notes) {
     const Table& source = table.source_table;
     extend(notes, source.remarks);
     if (!source.transactional) {
-        notes.push_back(std::format(
+        notes.push_back(formatted(
             "source table {} is {}, which has no snapshots: it is read as it is at that time, "
             "and its writers wait",
             shown(source.name), source.storage));
     }
     if (source.hides_rows)
         notes.push_back(
-            std::format("row-level security may hide rows of source table {}", shown(source.name)));
+            formatted("row-level security may hide rows of source table {}", shown(source.name)));
     if (table.exists && !table.target.transactional) {
-        notes.push_back(std::format(
+        notes.push_back(formatted(
             "table {} is {}, which cannot roll back: a failed run may leave some rows in it", name,
             table.target.storage));
     }
     if (table.mode == Mode::append && table.has_rows != false &&
         table.target.unique_keys().empty() && table.staging == Staging::none) {
         notes.push_back(
-            std::format("table {} has no key, so running this again doubles the rows", name));
+            formatted("table {} has no key, so running this again doubles the rows", name));
     }
     if (job.into.empty() && job.names == NameStyle::keep &&
         table.target.name.name.size() < source.name.name.size()) {
-        notes.push_back(std::format("the name {} is too long for the target, and becomes {}",
-                                    source.name.name, name));
+        notes.push_back(formatted("the name {} is too long for the target, and becomes {}",
+                                  source.name.name, name));
     }
 }
 
@@ -227,7 +227,7 @@ Plan make_plan(const Job& job, const Facts& facts) {
     }
     const auto existing = std::ranges::count_if(plan.tables, &TablePlan::exists);
     if (!facts.target.can.transactional_ddl && existing > 0 && existing < std::ssize(plan.tables)) {
-        plan.notes.push_back(std::format(
+        plan.notes.push_back(formatted(
             "{} cannot commit new and existing tables as one: the existing ones come first, and "
             "if the run stops in between, the same command finishes it",
             facts.target.can.engine));
@@ -258,9 +258,9 @@ TableReport summary(const TablePlan& table, const Dialect& target, bool dry_run)
             report.ddl.push_back(needed.create);
     }
     for (const Column& column : table.added) {
-        report.ddl.push_back(std::format("ALTER TABLE {} ADD COLUMN {}",
-                                         target.qualified(table.target.name),
-                                         target.bare_column(column)));
+        report.ddl.push_back(formatted("ALTER TABLE {} ADD COLUMN {}",
+                                       target.qualified(table.target.name),
+                                       target.bare_column(column)));
     }
     if (table.exists) return report;
     const NewTable shown_as_final{table.target, table.target.name};

@@ -1,8 +1,8 @@
 #include "verify/odd_rows.hpp"
 
-#include <format>
 #include <numeric>
 
+#include "core/format.hpp"
 #include "core/utf8.hpp"
 #include "engine/json_text.hpp"
 
@@ -34,7 +34,7 @@ std::string shown_value(const Type& type, bool is_integer, const Values& values,
         return text.size() > longest ? R"("...")" : json_value(type, values, row);
     if (const auto integer = is_integer ? to_integer(text) : std::nullopt)
         return std::to_string(*integer);
-    if (!is_utf8(text)) return std::format(R"({{"hex":"{}"}})", to_hex(text.substr(0, longest)));
+    if (!is_utf8(text)) return formatted(R"({{"hex":"{}"}})", to_hex(text.substr(0, longest)));
     return json_string(std::string(utf8_prefix(text, longest)) +
                        (text.size() > longest ? "..." : ""));
 }
@@ -70,7 +70,7 @@ OddRows::OddRows(Connection& scratch, std::mutex& mutex, std::size_t number,
                  const Comparison& comparison)
     : scratch_(scratch),
       mutex_(mutex),
-      prefix_(std::format("t{}_", number)),
+      prefix_(formatted("t{}_", number)),
       comparison_(comparison) {
     execute("CREATE TABLE $rows (side, position, id, hash, columns, shown)");
     writer_ =
@@ -86,7 +86,7 @@ void OddRows::add(const Batch& collected) {
 
 void OddRows::classify(DuplicateRule rule, std::size_t max_listed, TableComparison& result) {
     if (rule != DuplicateRule::error && !comparison_.key.empty()) {
-        execute(std::format(
+        execute(formatted(
             "DELETE FROM $rows WHERE rowid IN (SELECT rowid FROM (SELECT rowid, row_number() OVER "
             "(PARTITION BY id ORDER BY position {}) AS n FROM $rows WHERE side = 0) WHERE n > 1)",
             rule == DuplicateRule::overwrite ? "DESC" : ""));
@@ -110,11 +110,11 @@ void OddRows::classify(DuplicateRule rule, std::size_t max_listed, TableComparis
          : kind == "extra" ? result.extra
                            : result.changed) = count.integer(1);
         for (const Row& row :
-             query(std::format("SELECT r.shown, hex(r.columns), hex(o.columns) FROM (SELECT * FROM "
-                               "$found WHERE kind = '{}' ORDER BY position LIMIT {}) f "
-                               "JOIN $rows r ON r.rowid = f.number LEFT JOIN $rows o ON o.rowid = "
-                               "f.other ORDER BY f.position",
-                               kind, max_listed))) {
+             query(formatted("SELECT r.shown, hex(r.columns), hex(o.columns) FROM (SELECT * FROM "
+                             "$found WHERE kind = '{}' ORDER BY position LIMIT {}) f "
+                             "JOIN $rows r ON r.rowid = f.number LEFT JOIN $rows o ON o.rowid = "
+                             "f.other ORDER BY f.position",
+                             kind, max_listed))) {
             Difference& difference = result.differences.emplace_back(kind, row.text(0));
             const std::string own = row.text(1);
             const std::string other = row.text(2);
@@ -142,7 +142,7 @@ std::string OddRows::repair_obstacle(bool deletes, bool restores_all_columns) {
         "SELECT min(shown) FROM $rows WHERE id IN (SELECT id FROM $odd) GROUP BY id, side HAVING "
         "count(*) > 1 LIMIT 1");
     return repeated.empty() ? ""
-                            : std::format(
+                            : formatted(
                                   "several rows have the key {}; name a unique one with --key, or "
                                   "give --on-duplicate",
                                   repeated[0].text(0));
@@ -168,12 +168,12 @@ std::vector<std::size_t> OddRows::take_marked(Side side, const Batch& batch) {
         hashes.push_back(upper(to_hex(bytes_of({&hash, 1}))));
     }
     const auto literal = [](const std::string& hash) { return "x'" + hash + "'"; };
-    const std::string of_side = std::format("side = {:d}", side == Side::target);
+    const std::string of_side = formatted("side = {:d}", side == Side::target);
     const std::scoped_lock lock(mutex_);
     std::map<std::string, std::int64_t> copies;
     for (const Row& row :
-         query(std::format("SELECT hex(hash), copies FROM $marks WHERE {} AND hash IN ({})",
-                           of_side, join(hashes, ",", literal)))) {
+         query(formatted("SELECT hex(hash), copies FROM $marks WHERE {} AND hash IN ({})", of_side,
+                         join(hashes, ",", literal)))) {
         copies[row.text(0)] = row.integer(1);
     }
     std::vector<std::size_t> marked;
@@ -182,8 +182,7 @@ std::vector<std::size_t> OddRows::take_marked(Side side, const Batch& batch) {
         if (mark != copies.end() && mark->second-- > 0) marked.push_back(row);
     }
     const auto value = [&](const auto& mark) {
-        return std::format("({:d}, {}, {})", side == Side::target, literal(mark.first),
-                           mark.second);
+        return formatted("({:d}, {}, {})", side == Side::target, literal(mark.first), mark.second);
     };
     if (!copies.empty()) execute("REPLACE INTO $marks VALUES " + join(copies, ",", value));
     return marked;

@@ -50,8 +50,8 @@ Doomed extra_rows(Run& run, const Survey& survey, Comparer& comparer, TableRun& 
     const TableName twin{"", plan.work.name + "_y"};
     stage_extra_rows(run, survey, comparer, table, columns, staging);
     target.execute(dialect.create_staging(twin, columns, true));
-    target.execute(std::format("INSERT INTO {} SELECT * FROM {}", dialect.qualified(twin),
-                               dialect.qualified(staging)));
+    target.execute(formatted("INSERT INTO {} SELECT * FROM {}", dialect.qualified(twin),
+                             dialect.qualified(staging)));
     prepare_staging(target, staging, plan.key);
     prepare_staging(target, twin, plan.key);
 
@@ -70,10 +70,10 @@ Doomed extra_rows(Run& run, const Survey& survey, Comparer& comparer, TableRun& 
     const auto condition = [=, &dialect, key = plan.key](const std::string& row) {
         const std::string extras = dialect.qualified(row == "_c" ? twin : staging);
         if (!identifies)
-            return std::format("{0} IN (SELECT {0} FROM {1}){2}", dialect.fingerprint(columns),
-                               extras, filter);
-        return std::format("EXISTS (SELECT 1 FROM {} _s WHERE {} AND {})", extras,
-                           dialect.matching(row, key, "_s", key), dialect.identical(row, columns));
+            return formatted("{0} IN (SELECT {0} FROM {1}){2}", dialect.fingerprint(columns),
+                             extras, filter);
+        return formatted("EXISTS (SELECT 1 FROM {} _s WHERE {} AND {})", extras,
+                         dialect.matching(row, key, "_s", key), dialect.identical(row, columns));
     };
     return {&table, condition, identifies, "",
             "repair that table in the same run, or delete its rows first"};

@@ -21,9 +21,9 @@ void repair_and_recheck(Run& run, const Plan& plan, const Survey& survey, Compar
         report.tables[table.number].remaining = after.found();
         if (after.found() == (delete_extra ? 0 : after.extra)) continue;
         run.note(
-            std::format("table {} still differs after the repair; a trigger or another writer may "
-                        "have changed it",
-                        shown(table.plan.target.name)));
+            formatted("table {} still differs after the repair; a trigger or another writer may "
+                      "have changed it",
+                      shown(table.plan.target.name)));
     }
 }
 
@@ -44,7 +44,7 @@ void verify_once(Run& run, Memory& memory, const VerifyOptions& options, Duplica
         run.tables.emplace_back(table, run.tables.size());
         run.report.tables.push_back(summary(table, survey.facts().target, false));
         if (!table.exists)
-            run.note(std::format("the target has no table {}", shown(table.target.name)));
+            run.note(formatted("the target has no table {}", shown(table.target.name)));
     }
     run.observer.planned(run.report);
     Comparer comparer(run, survey, rule);

@@ -1,6 +1,6 @@
 #include <bit>
-#include <format>
 
+#include "core/format.hpp"
 #include "core/units.hpp"
 #include "mysql/writer.hpp"
 #include "values/calendar.hpp"
@@ -99,8 +99,8 @@ public:
         : link_(link),
           server_(server),
           columns_(destination.columns),
-          insert_(std::format("INSERT INTO {} ({}) VALUES ", dialect.qualified(destination.table),
-                              dialect.list(collect(columns_, &Column::name)))),
+          insert_(formatted("INSERT INTO {} ({}) VALUES ", dialect.qualified(destination.table),
+                            dialect.list(collect(columns_, &Column::name)))),
           max_rows_(server.mariadb ? destination.batch_rows
                                    : std::min(destination.batch_rows, 65'535 / columns_.size())),
           max_bytes_(std::min(server.max_packet - 64, 4 * mebibyte)) {

@@ -1,5 +1,4 @@
-#include <format>
-
+#include "core/format.hpp"
 #include "mysql/writer.hpp"
 #include "values/calendar.hpp"
 #include "values/decimal.hpp"
@@ -33,7 +32,7 @@ Formatter field_formatter(const Type& type) {
     if (type.flavour == Flavour::year) {
         // The text 0 would be the year 2000.
         return [](const Type&, const Values& values, std::size_t row, Bytes& out) {
-            out.append(std::format("{:04}", values.at<std::int64_t>(row)));
+            out.append(formatted("{:04}", values.at<std::int64_t>(row)));
         };
     }
     switch (type.kind) {
@@ -60,15 +59,15 @@ std::string load_statement(const Dialect& dialect, const Destination& destinatio
     Strings assignments;
     for (const Column& column : destination.columns) {
         const std::string name = dialect.quote(column.name);
-        const std::string variable = std::format("@v{}", fields.size());
+        const std::string variable = formatted("@v{}", fields.size());
         const bool binary = column.type.kind == Kind::binary;
         const bool direct = !binary && column.type.kind != Kind::bits;
         fields.push_back(direct ? name : variable);
         if (direct) continue;
-        assignments.push_back(binary ? std::format("{} = UNHEX({})", name, variable)
-                                     : std::format("{} = CAST({} AS DECIMAL(20))", name, variable));
+        assignments.push_back(binary ? formatted("{} = UNHEX({})", name, variable)
+                                     : formatted("{} = CAST({} AS DECIMAL(20))", name, variable));
     }
-    return std::format(
+    return formatted(
         "LOAD DATA LOCAL INFILE 'rowhaul' INTO TABLE {} CHARACTER SET utf8mb4 ({}){}{}",
         dialect.qualified(destination.table), join(fields, ", "),
         assignments.empty() ? "" : " SET ", join(assignments, ", "));

@@ -36,8 +36,8 @@ std::string Catalog::schema_sql(const std::string& schema) const {
 std::string Catalog::about(const TableName& table, std::string_view schema_column,
                            std::string_view table_column) const {
     // The second comparison is exact; the first lets the server skip other tables.
-    return std::format("{0} = {1} AND {2} = {3} AND CAST({2} AS BINARY) = {3}", schema_column,
-                       schema_sql(table.schema), table_column, string_literal(table.name));
+    return formatted("{0} = {1} AND {2} = {3} AND CAST({2} AS BINARY) = {3}", schema_column,
+                     schema_sql(table.schema), table_column, string_literal(table.name));
 }
 
 std::string Catalog::expression(const std::string& shown) const {
@@ -57,10 +57,10 @@ Inventory Catalog::inventory(const Strings& schemas) {
     }
     for (const std::string& schema : listed) {
         for (const Row& row :
-             link_.query(std::format("SELECT TABLE_NAME, TABLE_TYPE FROM information_schema.TABLES "
-                                     "WHERE TABLE_SCHEMA = {} "
-                                     "ORDER BY CAST(TABLE_NAME AS BINARY)",
-                                     schema_sql(schema)))) {
+             link_.query(formatted("SELECT TABLE_NAME, TABLE_TYPE FROM information_schema.TABLES "
+                                   "WHERE TABLE_SCHEMA = {} "
+                                   "ORDER BY CAST(TABLE_NAME AS BINARY)",
+                                   schema_sql(schema)))) {
             const bool table = one_of(row.text(1), {"BASE TABLE", "SYSTEM VERSIONED"});
             inventory.relations.push_back(
                 {{schema, row.text(0)}, table ? Relation::Form::table : Relation::Form::view});
@@ -69,7 +69,7 @@ Inventory Catalog::inventory(const Strings& schemas) {
         }
     }
     for (const std::string kind : {"ROUTINE", "EVENT"}) {
-        for (const Row& row : link_.query(std::format(
+        for (const Row& row : link_.query(formatted(
                  "SELECT {0}_NAME FROM information_schema.{0}S WHERE {0}_SCHEMA = {1} ORDER BY 1",
                  kind, schema_sql("")))) {
             inventory.others.push_back(lower(kind) + " " + row.text(0));
@@ -81,7 +81,7 @@ Inventory Catalog::inventory(const Strings& schemas) {
 NameSpace Catalog::name_space(const Strings& schemas) {
     NameSpace names;
     for (const std::string& schema : schemas) {
-        for (const Row& row : link_.query(std::format(
+        for (const Row& row : link_.query(formatted(
                  "SELECT CONSTRAINT_NAME, TABLE_NAME FROM information_schema.TABLE_CONSTRAINTS "
                  "WHERE TABLE_SCHEMA = {} AND CONSTRAINT_TYPE IN ('FOREIGN KEY', 'CHECK')",
                  schema_sql(schema)))) {
@@ -126,7 +126,7 @@ Table Catalog::describe(const TableName& name) {
 }
 
 void Catalog::add_columns(Table& table, std::optional<std::int64_t> next_id) {
-    for (const Row& row : link_.query(std::format(
+    for (const Row& row : link_.query(formatted(
              "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE = 'YES', COLUMN_DEFAULT, EXTRA, "
              "COLLATION_NAME, "
              "COLUMN_COMMENT, GENERATION_EXPRESSION, {} FROM information_schema.COLUMNS WHERE {} "
@@ -151,8 +151,8 @@ void Catalog::add_columns(Table& table, std::optional<std::int64_t> next_id) {
         }
         column.generated = !row.text(7).empty();
         if (column.generated && !one_of(row.text(7), {"ROW START", "ROW END"})) {
-            column.generation = std::format("GENERATED ALWAYS AS ({}) {}", expression(row.text(7)),
-                                            extra.contains("virtual") ? "VIRTUAL" : "STORED");
+            column.generation = formatted("GENERATED ALWAYS AS ({}) {}", expression(row.text(7)),
+                                          extra.contains("virtual") ? "VIRTUAL" : "STORED");
         } else if (!row.is_null(3)) {
             column.default_value =
                 default_of(table, column, row.text(3), extra.contains("default_generated"));
@@ -183,8 +183,8 @@ Default Catalog::default_of(const Table& table, const Column& column, const std:
     if (value.text.empty() || (type.kind != Kind::binary && !may_be_garbled(type, value.text)))
         return value;
     try {
-        const std::string default_sql = std::format("DEFAULT({})", dialect_.quote(column.name));
-        const Rows exact = link_.query(std::format(
+        const std::string default_sql = formatted("DEFAULT({})", dialect_.quote(column.name));
+        const Rows exact = link_.query(formatted(
             "SELECT {} FROM {} LIMIT 1",
             type.kind == Kind::binary ? default_sql : "CONVERT(" + default_sql + " USING utf8mb4)",
             dialect_.qualified(table.name)));
@@ -199,11 +199,11 @@ void Catalog::add_indexes(Table& table) {
     Index* index = nullptr;
     std::string last;
     for (const Row& row :
-         link_.query(std::format("SELECT INDEX_NAME, NON_UNIQUE = 0, COLUMN_NAME, SUB_PART, "
-                                 "COLLATION = 'D', INDEX_TYPE, {} "
-                                 "FROM information_schema.STATISTICS WHERE {} ORDER BY "
-                                 "CAST(INDEX_NAME AS BINARY), SEQ_IN_INDEX",
-                                 server_.mariadb ? "NULL" : "EXPRESSION", about(table.name)))) {
+         link_.query(formatted("SELECT INDEX_NAME, NON_UNIQUE = 0, COLUMN_NAME, SUB_PART, "
+                               "COLLATION = 'D', INDEX_TYPE, {} "
+                               "FROM information_schema.STATISTICS WHERE {} ORDER BY "
+                               "CAST(INDEX_NAME AS BINARY), SEQ_IN_INDEX",
+                               server_.mariadb ? "NULL" : "EXPRESSION", about(table.name)))) {
         if (std::exchange(last, row.text(0)) != row.text(0)) {
             const bool primary = last == "PRIMARY";
             index = primary ? &table.primary_key.emplace() : &table.indexes.emplace_back();
@@ -220,7 +220,7 @@ void Catalog::add_indexes(Table& table) {
         const std::string sql = row.is_null(2)
                                     ? "(" + expression(row.text(6)) + ")"
                                     : dialect_.quote(part.column) +
-                                          (part.prefix > 0 ? std::format("({})", part.prefix) : "");
+                                          (part.prefix > 0 ? formatted("({})", part.prefix) : "");
         index->native +=
             (index->native.empty() ? "" : ", ") + sql + (part.descending ? " DESC" : "");
         if (row.is_null(2)) index->plain = false;
@@ -303,7 +303,7 @@ void Catalog::add_checks(Table& table, const std::string& definition) {
             column->type = parse_type("json", server_).value();
         } else if (definition.contains(text_of(condition) + " /*!80016 NOT ENFORCED")) {
             table.uncopied.push_back(
-                std::format("unenforced check {} of table {}", name, table.name.name));
+                formatted("unenforced check {} of table {}", name, table.name.name));
         } else {
             table.checks.push_back({name, "CHECK " + text_of(condition)});
         }

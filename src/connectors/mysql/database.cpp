@@ -92,7 +92,7 @@ public:
 
     bool try_lock(const TableName& table) override {
         return link_
-            .query(std::format("SELECT GET_LOCK('rowhaul {:016x}', 0)", hash_of(full_name(table))))
+            .query(formatted("SELECT GET_LOCK('rowhaul {:016x}', 0)", hash_of(full_name(table))))
             .at(0)
             .flag(0);
     }
@@ -125,9 +125,9 @@ public:
     SqlSyntax syntax() const override { return sql_syntax; }
     std::string name() const override {
         const std::string server = address_.socket.empty()
-                                       ? std::format("{}:{}", address_.host, address_.port)
+                                       ? formatted("{}:{}", address_.host, address_.port)
                                        : address_.socket;
-        return std::format("mysql://{}/{}", server, address_.database);
+        return formatted("mysql://{}/{}", server, address_.database);
     }
     std::shared_ptr<Connection> connect(Side) override {
         return std::make_shared<MySqlConnection>(address_);

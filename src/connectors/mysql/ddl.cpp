@@ -1,5 +1,4 @@
-#include <format>
-
+#include "core/format.hpp"
 #include "mysql/dialect.hpp"
 
 namespace rowhaul::mysql {
@@ -29,7 +28,7 @@ std::string default_sql(const Column& column) {
         if (type.kind != Kind::timestamp && type.kind != Kind::instant)
             return "(CURRENT_TIMESTAMP)";
         return type.scale == 0 ? "CURRENT_TIMESTAMP"
-                               : std::format("CURRENT_TIMESTAMP({})", type.scale);
+                               : formatted("CURRENT_TIMESTAMP({})", type.scale);
     case Default::Form::today: return "(CURRENT_DATE)";
     case Default::Form::time_of_day: return "(CURRENT_TIME)";
     case Default::Form::uuid: return "(UUID())";
@@ -57,7 +56,7 @@ std::string parts_sql(const Dialect& dialect, const Index& index) {
     if (!index.native.empty()) return index.native;
     return join(index.parts, ", ", [&](const IndexPart& part) {
         return dialect.quote(part.column) +
-               (part.prefix > 0 ? std::format("({})", part.prefix) : "") +
+               (part.prefix > 0 ? formatted("({})", part.prefix) : "") +
                (part.descending ? " DESC" : "");
     });
 }
@@ -66,8 +65,7 @@ std::string index_sql(const Dialect& dialect, const Index& index) {
     const std::string kind = index.unique           ? "UNIQUE "
                              : index.method.empty() ? ""
                                                     : index.method + " ";
-    return std::format("{}INDEX {} ({})", kind, dialect.quote(index.name),
-                       parts_sql(dialect, index));
+    return formatted("{}INDEX {} ({})", kind, dialect.quote(index.name), parts_sql(dialect, index));
 }
 
 const Column* counter_of(const Table& table) {
@@ -88,7 +86,7 @@ Statements MySqlDialect::create(const NewTable& created) const {
                             [&](const Column& column) { return column_definition(*this, column); });
     // InnoDB keeps rows in the primary key, so adding it later would copy them all.
     if (table.primary_key)
-        parts.push_back(std::format("PRIMARY KEY ({})", parts_sql(*this, *table.primary_key)));
+        parts.push_back(formatted("PRIMARY KEY ({})", parts_sql(*this, *table.primary_key)));
     const Column* counter = counter_of(table);
     bool counter_indexed =
         counter == nullptr || (table.primary_key && leads(counter, *table.primary_key));
@@ -97,23 +95,23 @@ Statements MySqlDialect::create(const NewTable& created) const {
         parts.push_back(index_sql(*this, index));
         counter_indexed = true;
     }
-    if (!counter_indexed) parts.push_back(std::format("INDEX ({})", quote(counter->name)));
+    if (!counter_indexed) parts.push_back(formatted("INDEX ({})", quote(counter->name)));
     for (const Check& check : table.checks)
-        parts.push_back(std::format("CONSTRAINT {} {}", quote(check.name), check.expression));
+        parts.push_back(formatted("CONSTRAINT {} {}", quote(check.name), check.expression));
     std::string options = "ENGINE=InnoDB COLLATE=" + table.collation;
     if (counter != nullptr && counter->identity->next > 1)
-        options += std::format(" AUTO_INCREMENT={}", *counter->identity->next);
+        options += formatted(" AUTO_INCREMENT={}", *counter->identity->next);
     if (!table.comment.empty()) options += " COMMENT=" + literal(table.comment);
-    return {{std::format("CREATE TABLE {} ({}) {}{}", qualified(created.work), join(parts, ", "),
-                         options, table.native_options)}};
+    return {{formatted("CREATE TABLE {} ({}) {}{}", qualified(created.work), join(parts, ", "),
+                       options, table.native_options)}};
 }
 
 Statements MySqlDialect::build(const NewTable& built) const {
     Statements steps;
     for (const Index& index : built.table.indexes) {
         if (leads(counter_of(built.table), index)) continue;
-        steps.push_back({.sql = std::format("ALTER TABLE {} ADD {}", qualified(built.work),
-                                            index_sql(*this, index)),
+        steps.push_back({.sql = formatted("ALTER TABLE {} ADD {}", qualified(built.work),
+                                          index_sql(*this, index)),
                          .optional = label(built.table, index),
                          .index = index.name});
     }
@@ -129,11 +127,11 @@ Statements MySqlDialect::publish(std::span<const NewTable> tables) const {
             const auto created = std::ranges::find(
                 tables, key.parent, [](const NewTable& each) { return each.table.name; });
             const TableName& parent = created == tables.end() ? key.parent : created->work;
-            steps.push_back({std::format("ALTER TABLE {} ADD {}", qualified(work),
-                                         foreign_key_clause(key, parent)),
+            steps.push_back({formatted("ALTER TABLE {} ADD {}", qualified(work),
+                                       foreign_key_clause(key, parent)),
                              label(table, key),
-                             std::format("SELECT 1 FROM {} _c WHERE {} LIMIT 1", qualified(work),
-                                         is_orphan(key, parent))});
+                             formatted("SELECT 1 FROM {} _c WHERE {} LIMIT 1", qualified(work),
+                                       is_orphan(key, parent))});
         }
     }
     if (!steps.empty()) {

@@ -31,7 +31,7 @@ void adopt_type(Column& column, const Server& server) {
         column.type = column_type(from, server);
         column.type.max = width_of(column.type) == 0 ? from.max : column.type.max;
         if (from.kind == Kind::instant && column.default_value.form == Default::Form::now) {
-            column.default_value.native = std::format("(UTC_TIMESTAMP({}))", from.scale);
+            column.default_value.native = formatted("(UTC_TIMESTAMP({}))", from.scale);
         }
         return;
     }
@@ -92,14 +92,14 @@ std::string MySqlDialect::subquery(const std::string& query) const {
 std::string MySqlDialect::literal_of(const Column& column) const {
     const Type& type = column.type;
     const std::string name = quote(column.name);
-    if (is_number(type)) return std::format("CAST({} AS CHAR)", name);
+    if (is_number(type)) return formatted("CAST({} AS CHAR)", name);
     // Longer strings are sorted by their start only, and enums sort unlike they compare.
     const bool short_string = type.length > 0 && type.length <= 255;
     if (type.kind == Kind::binary)
-        return short_string ? std::format("CONCAT('x''', HEX({}), '''')", name) : "";
+        return short_string ? formatted("CONCAT('x''', HEX({}), '''')", name) : "";
     const bool ordered = is_calendar(type) || type.kind == Kind::time || type.kind == Kind::uuid ||
                          (type.kind == Kind::text && short_string);
-    return ordered ? std::format("QUOTE(CAST({} AS CHAR))", name) : "";
+    return ordered ? formatted("QUOTE(CAST({} AS CHAR))", name) : "";
 }
 
 std::string MySqlDialect::is_null(const std::string& value) const {
@@ -132,7 +132,7 @@ void MySqlDialect::adopt(Table& table, const Adoption& adoption) const {
     cut_comment(table.comment, 2048, "comment of table " + table.name.name, adoption.left_behind);
     if (!server_.collations.contains(table.collation)) table.collation = server_.exact_collation();
     if (!table.transactional)
-        adoption.notes.push_back(std::format("table {} is created as InnoDB", table.name.name));
+        adoption.notes.push_back(formatted("table {} is created as InnoDB", table.name.name));
     adopt_identities(table, adoption.left_behind);
     fit_keys(table, adjustable, server_);
     fit_row(table, adjustable, server_);

@@ -60,7 +60,7 @@ bool fit_key(Table& table, const Strings& names, std::span<Column* const> adjust
         const std::int64_t share = needed(type) + spare / std::ssize(strings) / unit_of(type);
         const std::int64_t length = wanted <= spare ? wish(type) : std::min(wish(type), share);
         respell(*column,
-                std::format("{}({})", type.kind == Kind::text ? "varchar" : "varbinary", length),
+                formatted("{}({})", type.kind == Kind::text ? "varchar" : "varbinary", length),
                 server);
     }
     return true;

@@ -29,12 +29,12 @@ void probe_when_idle(int socket) {
 
 bool is_working(const Address& address, const std::string& session) {
     return !Link(address, true)
-                .query(std::format("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = "
-                                   "IS_USED_LOCK('{}') AND COMMAND <> 'Sleep' "
-                                   "AND IFNULL(STATE, '') NOT IN ('Writing to net', 'Reading from "
-                                   "net', 'Sending to client', "
-                                   "'Receiving from client')",
-                                   session))
+                .query(formatted("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = "
+                                 "IS_USED_LOCK('{}') AND COMMAND <> 'Sleep' "
+                                 "AND IFNULL(STATE, '') NOT IN ('Writing to net', 'Reading from "
+                                 "net', 'Sending to client', "
+                                 "'Receiving from client')",
+                                 session))
                 .empty();
 }
 
@@ -70,7 +70,7 @@ Link::Link(Address address, bool is_probe) : address_(std::move(address)) {
         const bool absent = code >= CR_MIN_ERROR || code == shutting_down;
         fail(absent ? ErrorKind::transient : ErrorKind::failed,
              "cannot connect to the server at {}: {}",
-             address_.socket.empty() ? std::format("{}:{}", address_.host, address_.port)
+             address_.socket.empty() ? formatted("{}:{}", address_.host, address_.port)
                                      : address_.socket,
              one_line(reason));
     }
@@ -78,14 +78,14 @@ Link::Link(Address address, bool is_probe) : address_(std::move(address)) {
     probe_when_idle(mysql_get_socket(handle()));
     if (is_probe) return;
     std::random_device random;
-    session_ = std::format("rowhaul session {:08x}{:08x}", random(), random());
-    execute(std::format("DO GET_LOCK('{}', 0)", session_));
+    session_ = formatted("rowhaul session {:08x}{:08x}", random(), random());
+    execute(formatted("DO GET_LOCK('{}', 0)", session_));
     socket_->ask_when_silent(
         [address = address_, session = session_] { return is_working(address, session); });
 }
 
 bool Link::end_session(const std::string& session) {
-    const Row holder = query(std::format("SELECT IS_USED_LOCK('{}')", session)).at(0);
+    const Row holder = query(formatted("SELECT IS_USED_LOCK('{}')", session)).at(0);
     if (holder.is_null(0)) return false;
     constexpr unsigned unknown_thread = 1094;
     const auto waiting = wait();

@@ -85,9 +85,9 @@ std::string string_spelling(const MYSQL_FIELD& field) {
     const bool bounded =
         field.org_table_length > 0 && field.length > 0 && (field.flags & BLOB_FLAG) == 0;
     if (field.charsetnr == binary_charset && field.type != MYSQL_TYPE_NULL) {
-        return bounded ? std::format("varbinary({})", field.length) : "longblob";
+        return bounded ? formatted("varbinary({})", field.length) : "longblob";
     }
-    return bounded && field.length < 65536 ? std::format("varchar({})", field.length / 4)
+    return bounded && field.length < 65536 ? formatted("varchar({})", field.length / 4)
                                            : "longtext";
 }
 
@@ -106,15 +106,15 @@ std::string spelling_of(const MYSQL_FIELD& field) {
     case MYSQL_TYPE_DOUBLE: return "double";
     case MYSQL_TYPE_NEWDECIMAL: {
         const auto digits = field.length - (field.decimals > 0 ? 1 : 0) - (is_unsigned ? 0 : 1);
-        return std::format("decimal({},{})",
-                           std::clamp<unsigned long>(digits, std::max(field.decimals, 1U), 65),
-                           field.decimals);
+        return formatted("decimal({},{})",
+                         std::clamp<unsigned long>(digits, std::max(field.decimals, 1U), 65),
+                         field.decimals);
     }
     case MYSQL_TYPE_DATE: return "date";
-    case MYSQL_TYPE_TIME: return std::format("time({})", fraction);
-    case MYSQL_TYPE_DATETIME: return std::format("datetime({})", fraction);
-    case MYSQL_TYPE_TIMESTAMP: return std::format("timestamp({})", fraction);
-    case MYSQL_TYPE_BIT: return std::format("bit({})", field.length);
+    case MYSQL_TYPE_TIME: return formatted("time({})", fraction);
+    case MYSQL_TYPE_DATETIME: return formatted("datetime({})", fraction);
+    case MYSQL_TYPE_TIMESTAMP: return formatted("timestamp({})", fraction);
+    case MYSQL_TYPE_BIT: return formatted("bit({})", field.length);
     case MYSQL_TYPE_JSON: return "json";
     case MYSQL_TYPE_GEOMETRY: return "geometry";
     default: return string_spelling(field);

@@ -1,5 +1,4 @@
-#include <format>
-
+#include "core/format.hpp"
 #include "mysql/dialect.hpp"
 
 namespace rowhaul::mysql {
@@ -8,9 +7,9 @@ namespace {
 /// An expression that differs wherever the values do.
 std::string exact(const Type& type, const std::string& value) {
     if (type.kind == Kind::float32 || type.kind == Kind::float64)
-        return std::format("CAST({} * 1e0 AS BINARY)", value);
+        return formatted("CAST({} * 1e0 AS BINARY)", value);
     const bool collated = type.kind == Kind::text || type.kind == Kind::json;
-    return collated ? std::format("CAST({} AS BINARY)", value) : value;
+    return collated ? formatted("CAST({} AS BINARY)", value) : value;
 }
 
 }  // namespace
@@ -19,9 +18,9 @@ std::string MySqlDialect::create_staging(const TableName& name, std::span<const 
                                          bool temporary) const {
     // Without NULL, an older server makes a TIMESTAMP stamp itself.
     const auto definition = [&](const Column& column) { return bare_column(column) + " NULL, "; };
-    return std::format("CREATE {}TABLE {} ({}{} bigint PRIMARY KEY) ENGINE=InnoDB COLLATE={}",
-                       temporary ? "TEMPORARY " : "", qualified(name),
-                       join(columns, "", definition), position_column, server_.exact_collation());
+    return formatted("CREATE {}TABLE {} ({}{} bigint PRIMARY KEY) ENGINE=InnoDB COLLATE={}",
+                     temporary ? "TEMPORARY " : "", qualified(name), join(columns, "", definition),
+                     position_column, server_.exact_collation());
 }
 
 std::string MySqlDialect::drop_temporary(const TableName& name) const {
@@ -32,10 +31,10 @@ std::string MySqlDialect::drop_temporary(const TableName& name) const {
 std::string MySqlDialect::update_from(const Table& table, const TableName& staging,
                                       const Strings& columns, const std::string& condition) const {
     const auto assignment = [&](const std::string& column) {
-        return std::format("_t.{0} = _s.{0}", quote(column));
+        return formatted("_t.{0} = _s.{0}", quote(column));
     };
-    return std::format("UPDATE {} _t, {} _s SET {} WHERE {}", qualified(table.name),
-                       qualified(staging), join(columns, ", ", assignment), condition);
+    return formatted("UPDATE {} _t, {} _s SET {} WHERE {}", qualified(table.name),
+                     qualified(staging), join(columns, ", ", assignment), condition);
 }
 
 std::string MySqlDialect::identical(const std::string& row, std::span<const Column> columns) const {
@@ -50,19 +49,19 @@ std::string MySqlDialect::identical(const std::string& row, std::span<const Colu
 
 std::string MySqlDialect::fingerprint(std::span<const Column> columns) const {
     const auto digest = [&](const Column& column) {
-        return std::format("IFNULL(SHA2({}, 256), '')", exact(column.type, quote(column.name)));
+        return formatted("IFNULL(SHA2({}, 256), '')", exact(column.type, quote(column.name)));
     };
-    return std::format("UNHEX(SHA2(CONCAT_WS(',', {}), 256))", join(columns, ", ", digest));
+    return formatted("UNHEX(SHA2(CONCAT_WS(',', {}), 256))", join(columns, ", ", digest));
 }
 
 std::string MySqlDialect::witness(const Column& column) const {
     const std::string name = quote(column.name);
     switch (column.type.kind) {
     case Kind::float32:
-    case Kind::float64: return std::format("CONCAT({} * 1e0)", name);
-    case Kind::bits: return std::format("LPAD(BIN({}), {}, '0')", name, column.type.length);
+    case Kind::float64: return formatted("CONCAT({} * 1e0)", name);
+    case Kind::bits: return formatted("LPAD(BIN({}), {}, '0')", name, column.type.length);
     default:
-        return is_number(column.type) || width_of(column.type) > 0 ? std::format("CONCAT({})", name)
+        return is_number(column.type) || width_of(column.type) > 0 ? formatted("CONCAT({})", name)
                                                                    : name;
     }
 }
@@ -73,11 +72,11 @@ std::string MySqlDialect::checksum(std::span<const Column>) const {
 
 std::string MySqlDialect::exclude_writers(const TableName& table) const {
     // LOCK TABLES would commit, and would stop readers too.
-    return std::format("SELECT count(*) FROM {} USE INDEX () FOR UPDATE", qualified(table));
+    return formatted("SELECT count(*) FROM {} USE INDEX () FOR UPDATE", qualified(table));
 }
 
 std::string MySqlDialect::check_foreign_keys(bool on) const {
-    return std::format("SET foreign_key_checks = {:d}", on);
+    return formatted("SET foreign_key_checks = {:d}", on);
 }
 
 }  // namespace rowhaul::mysql

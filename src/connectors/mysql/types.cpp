@@ -1,7 +1,8 @@
 #include "mysql/types.hpp"
 
-#include <format>
 #include <map>
+
+#include "core/format.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -135,7 +136,7 @@ JsonTraits json_limits(const Server& server) {
 }
 
 std::string column_spelling(const Type& from, const Server& server) {
-    const std::string fraction = from.scale == 0 ? "" : std::format("({})", from.scale);
+    const std::string fraction = from.scale == 0 ? "" : formatted("({})", from.scale);
     switch (from.kind) {
     case Kind::boolean: return "tinyint(1)";
     case Kind::integer: return integer_spelling(from);
@@ -145,7 +146,7 @@ std::string column_spelling(const Type& from, const Server& server) {
         const int scale = std::max(from.scale, 0);
         const int precision = std::max(from.precision - from.scale, 0) + scale;
         if (from.precision == 0 || precision > 65 || scale > (server.mariadb ? 38 : 30)) break;
-        return std::format("decimal({},{})", precision, scale);
+        return formatted("decimal({},{})", precision, scale);
     }
     case Kind::date: return "date";
     case Kind::time:
@@ -157,14 +158,14 @@ std::string column_spelling(const Type& from, const Server& server) {
     case Kind::uuid: return "char(36)";
     case Kind::json: return from.json.within(json_limits(server)) ? "json" : "longtext";
     case Kind::bits:
-        if (from.fixed && from.length <= 64) return std::format("bit({})", from.length);
+        if (from.fixed && from.length <= 64) return formatted("bit({})", from.length);
         [[fallthrough]];
     case Kind::text:
         if (from.length == 0 || from.length > 16'383) break;
-        return std::format("varchar({})", from.length);
+        return formatted("varchar({})", from.length);
     case Kind::enumeration:
         if (!are_enum_labels(from)) return "varchar(255)";
-        return std::format("enum({})", join(from.labels, ",", string_literal));
+        return formatted("enum({})", join(from.labels, ",", string_literal));
     default: break;
     }
     return "longtext";

@@ -1,8 +1,8 @@
 #include "mysql/writer.hpp"
 
 #include <charconv>
-#include <format>
 
+#include "core/format.hpp"
 #include "core/units.hpp"
 
 namespace rowhaul::mysql {
@@ -24,9 +24,9 @@ void check_row_sizes(std::span<const Batch> batches, std::span<const Column> col
                 batch.columns, {}, [&](const auto& values) { return values->raw(row).size(); });
             throw Error(
                 ErrorKind::bad_row,
-                std::format("the row has {} bytes and the server's max_allowed_packet is {}; raise "
-                            "that setting",
-                            format_count(row_bytes(batch, row)), format_count(server.max_packet)),
+                formatted("the row has {} bytes and the server's max_allowed_packet is {}; raise "
+                          "that setting",
+                          format_count(row_bytes(batch, row)), format_count(server.max_packet)),
                 columns[largest - batch.columns.begin()].name);
         }
     }

@@ -1,7 +1,6 @@
 #include "postgres/activity.hpp"
 
-#include <format>
-
+#include "core/format.hpp"
 #include "values/array_literal.hpp"
 
 namespace rowhaul::postgres {
@@ -48,17 +47,17 @@ Activity activity(Link& link, const Dialect& dialect, std::span<const TableName>
 }
 
 std::string transaction_token(Link& link) {
-    return link.query(std::format("SELECT pg_current_xact_id() || ' ' || {}", server_life_sql))
+    return link.query(formatted("SELECT pg_current_xact_id() || ' ' || {}", server_life_sql))
         .at(0)
         .text(0);
 }
 
 std::optional<bool> committed(Link& link, const std::string& token) {
     const Strings parts = split(token, ' ');
-    const Row row = link.query(std::format("SELECT CASE WHEN $1::xid8 < pg_current_xact_id() THEN "
-                                           "pg_xact_status($1::xid8) "
-                                           "ELSE 'aborted' END, {} = $2",
-                                           server_life_sql),
+    const Row row = link.query(formatted("SELECT CASE WHEN $1::xid8 < pg_current_xact_id() THEN "
+                                         "pg_xact_status($1::xid8) "
+                                         "ELSE 'aborted' END, {} = $2",
+                                         server_life_sql),
                                parts)
                         .at(0);
     if (row.text(0) == "aborted") return false;

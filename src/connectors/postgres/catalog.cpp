@@ -9,7 +9,7 @@ namespace {
 constexpr auto user_schema = "n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'";
 
 std::string outside_extensions(std::string_view catalog, std::string_view object) {
-    return std::format(
+    return formatted(
         "NOT EXISTS (SELECT FROM pg_depend WHERE classid = '{}'::regclass AND objid = {} "
         "AND deptype = 'e')",
         catalog, object);
@@ -107,27 +107,27 @@ Inventory Catalog::inventory() {
     Inventory inventory{.default_schema =
                             link_.query("SELECT coalesce(current_schema(), 'public')")[0].text(0)};
     for (const Row& row :
-         link_.query(std::format(R"(
+         link_.query(formatted(R"(
             SELECT n.nspname, c.relname, c.relkind IN ('r', 'p') AND {}, rn.nspname, r.relname, c.relkind
             FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
             LEFT JOIN pg_class r ON c.relispartition AND r.oid = pg_partition_root(c.oid)
             LEFT JOIN pg_namespace rn ON rn.oid = r.relnamespace
             WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND {} ORDER BY 1, 2)",
-                                 outside_extensions("pg_class", "c.oid"), user_schema))) {
+                               outside_extensions("pg_class", "c.oid"), user_schema))) {
         using enum Relation::Form;
         const auto form = !row.is_null(4) ? partition : row.flag(2) ? table : view;
         inventory.relations.push_back(
             {{row.text(0), row.text(1)}, form, {row.text(3), row.text(4)}});
         if (form != view) continue;
         const std::string kind = row.text(5);
-        inventory.others.push_back(std::format("{} {}.{}",
-                                               kind == "v"   ? "view"
-                                               : kind == "m" ? "materialized view"
-                                               : kind == "f" ? "foreign table"
-                                                             : "extension's table",
-                                               row.text(0), row.text(1)));
+        inventory.others.push_back(formatted("{} {}.{}",
+                                             kind == "v"   ? "view"
+                                             : kind == "m" ? "materialized view"
+                                             : kind == "f" ? "foreign table"
+                                                           : "extension's table",
+                                             row.text(0), row.text(1)));
     }
-    extend(inventory.others, first_cells(link_.query(std::format(R"(
+    extend(inventory.others, first_cells(link_.query(formatted(R"(
         SELECT DISTINCT 'routine ' || n.nspname || '.' || p.proname
         FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
         WHERE {0} AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass
@@ -139,20 +139,20 @@ Inventory Catalog::inventory() {
           WHERE (d.classid = 'pg_attrdef'::regclass AND d.refobjid = c.oid)
              OR (d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype IN ('i', 'e')))
         ORDER BY 1)",
-                                                                 user_schema))));
+                                                               user_schema))));
     return inventory;
 }
 
 NameSpace Catalog::name_space() {
     NameSpace names;
-    for (const Row& row : link_.query(std::format(R"(
+    for (const Row& row : link_.query(formatted(R"(
             SELECT n.nspname, o.name, o.labels FROM pg_namespace n JOIN (
               SELECT relnamespace AS space, relname AS name, NULL AS labels FROM pg_class
               UNION ALL
               SELECT typnamespace, typname,
                      (SELECT string_agg(enumlabel, chr(10) ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid)
               FROM pg_type t) o ON o.space = n.oid WHERE {})",
-                                                  user_schema))) {
+                                                user_schema))) {
         names.add({row.text(0), row.text(1)}, row.text(2));
     }
     return names;
@@ -200,7 +200,7 @@ void Catalog::add_columns(const std::string& id, Table& table) {
         column.generated = !row.text(6).empty();
         if (column.generated) {
             if (!row.flag(11))
-                column.generation = std::format("GENERATED ALWAYS AS ({}) STORED", expression);
+                column.generation = formatted("GENERATED ALWAYS AS ({}) STORED", expression);
         } else if (!row.is_null(9) && is_number(column.type) &&
                    (expression.empty() ||
                     (expression.starts_with("nextval(") && expression.ends_with("::regclass)")))) {
@@ -221,7 +221,7 @@ void Catalog::add_columns(const std::string& id, Table& table) {
                 column.prerequisites.push_back(schema_prerequisite(counter.sequence.schema));
                 column.prerequisites.push_back(
                     {"sequence", counter.sequence,
-                     std::format(
+                     formatted(
                          "CREATE SEQUENCE {0} INCREMENT {1} {2}; ALTER SEQUENCE {0} RESTART {3}",
                          sequence, counter.increment, counter.sequence_options,
                          counter.next.value_or(1)),
@@ -316,8 +316,8 @@ void Catalog::add_relatives(const std::string& id, Table& table) {
             table.inherits.push_back({row.text(0), row.text(1)});
         } else {
             table.remarks.push_back(
-                std::format("the rows of {} belong to that table, not to its parent {}",
-                            row.text(1), table.name.name));
+                formatted("the rows of {} belong to that table, not to its parent {}", row.text(1),
+                          table.name.name));
         }
     }
 }

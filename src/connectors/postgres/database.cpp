@@ -35,8 +35,7 @@ public:
     PostgresConnection(const Settings& settings, Side side)
         : link_(settings), catalog_(link_, dialect_) {
         if (link_.version() < 130000) fail("PostgreSQL 13 or later is needed");
-        link_.run(
-            std::format("{}; {}", session_sql, side == Side::source ? source_sql : target_sql));
+        link_.run(formatted("{}; {}", session_sql, side == Side::source ? source_sql : target_sql));
     }
 
     const Dialect& dialect() const override { return dialect_; }
@@ -55,7 +54,7 @@ public:
     std::string session() const override { return link_.session(); }
     bool end_session(const std::string& session) override {
         return !link_
-                    .query(std::format(
+                    .query(formatted(
                         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {} = {}",
                         session_columns, session))
                     .empty();
@@ -125,10 +124,10 @@ public:
         };
         const std::string database = part("dbname", "PGDATABASE");
         const std::string port = part("port", "PGPORT");
-        return std::format("postgres://{}{}{}:{}/{}", part("service", "PGSERVICE"),
-                           part("host", "PGHOST"), part("hostaddr", "PGHOSTADDR"),
-                           port.empty() ? "5432" : port,
-                           database.empty() ? part("user", "PGUSER") : database);
+        return formatted("postgres://{}{}{}:{}/{}", part("service", "PGSERVICE"),
+                         part("host", "PGHOST"), part("hostaddr", "PGHOSTADDR"),
+                         port.empty() ? "5432" : port,
+                         database.empty() ? part("user", "PGUSER") : database);
     }
     std::shared_ptr<Connection> connect(Side side) override {
         return std::make_shared<PostgresConnection>(settings_, side);
@@ -148,11 +147,11 @@ public:
         for (const auto& follower : connections.subspan(1)) {
             try {
                 // Waiting behind DDL that itself waits for the leader would never end.
-                follower->execute(std::format("{}; SET TRANSACTION SNAPSHOT '{}'{}", begin, id,
-                                              lock.empty() ? "" : lock + " NOWAIT"));
+                follower->execute(formatted("{}; SET TRANSACTION SNAPSHOT '{}'{}", begin, id,
+                                            lock.empty() ? "" : lock + " NOWAIT"));
             } catch (const Error& error) {
-                snapshot.notes.push_back(std::format(
-                    "fewer readers than asked for share the snapshot: {}", error.what()));
+                snapshot.notes.push_back(
+                    formatted("fewer readers than asked for share the snapshot: {}", error.what()));
                 break;
             }
             ++snapshot.readers;
@@ -166,19 +165,18 @@ private:
         if (tables.empty()) return {};
         const Dialect& dialect = connection.dialect();
         const auto pair = [&](const TableName& table) {
-            return std::format("({}, {})", dialect.literal(table.schema),
-                               dialect.literal(table.name));
+            return formatted("({}, {})", dialect.literal(table.schema),
+                             dialect.literal(table.name));
         };
-        const Strings lockable = first_cells(connection.query(std::format(
+        const Strings lockable = first_cells(connection.query(formatted(
             "SELECT format('%s%I.%I', CASE WHEN relkind = 'r' THEN 'ONLY ' END, nspname, relname) "
             "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN ('r', "
             "'p') "
             "AND has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE') "
             "AND (nspname::text, relname::text) IN (VALUES {})",
             join(tables, ", ", pair))));
-        return lockable.empty()
-                   ? ""
-                   : std::format("; LOCK {} IN ACCESS SHARE MODE", join(lockable, ", "));
+        return lockable.empty() ? ""
+                                : formatted("; LOCK {} IN ACCESS SHARE MODE", join(lockable, ", "));
     }
 
     Settings settings_;

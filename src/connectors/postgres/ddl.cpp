@@ -1,5 +1,4 @@
-#include <format>
-
+#include "core/format.hpp"
 #include "core/utf8.hpp"
 #include "postgres/dialect.hpp"
 
@@ -23,10 +22,10 @@ std::string default_sql(const Dialect& dialect, const Column& column) {
 
 /// PostgreSQL 18 names each NOT NULL, and would name it after the work table.
 std::string not_null_name(const Dialect& dialect, const Table& table, const Column& column) {
-    const std::string name = std::format("{}_{}_not_null", table.name.name, column.name);
+    const std::string name = formatted("{}_{}_not_null", table.name.name, column.name);
     if (name.size() <= dialect.can.max_name_bytes) return dialect.quote(name);
     return dialect.quote(
-        std::format("{}_{}_not_null", utf8_prefix(name, 48), &column - table.columns.data()));
+        formatted("{}_{}_not_null", utf8_prefix(name, 48), &column - table.columns.data()));
 }
 
 std::string column_definition(const Dialect& dialect, const Table& table, const Column& column) {
@@ -34,7 +33,7 @@ std::string column_definition(const Dialect& dialect, const Table& table, const 
     if (!column.type.collation.empty()) sql += " COLLATE " + column.type.collation;
     if (column.generated) sql += " " + column.generation;
     if (column.nullable || column.nullable_while_loading) return sql;
-    return std::format("{} CONSTRAINT {} NOT NULL", sql, not_null_name(dialect, table, column));
+    return formatted("{} CONSTRAINT {} NOT NULL", sql, not_null_name(dialect, table, column));
 }
 
 /// The name of the table, or of one of its partitions, until it is published.
@@ -44,7 +43,7 @@ TableName work_name(const NewTable& table, const TableName& part) {
     if (partition == partitions.end()) return table.work;
     if (table.work == table.table.name) return part;
     return {table.work.schema,
-            std::format("{}_p{}", table.work.name, partition - partitions.begin())};
+            formatted("{}_p{}", table.work.name, partition - partitions.begin())};
 }
 
 std::vector<const Index*> all_indexes(const Table& table) {
@@ -55,7 +54,7 @@ std::vector<const Index*> all_indexes(const Table& table) {
 
 std::string work_index_name(const NewTable& table, const Index& index) {
     if (table.work == table.table.name) return index.name;
-    return std::format("{}_{:08x}", table.work.name, hash_of(index.name) >> 32);
+    return formatted("{}_{:08x}", table.work.name, hash_of(index.name) >> 32);
 }
 
 /// Makes the indexes on the table under its work name.
@@ -68,17 +67,17 @@ void add_indexes(const Dialect& dialect, const NewTable& table, Statements& step
         std::string sql;
         if (primary || index->constraint) {
             if (definition.empty()) {
-                definition = std::format("{} ({})", primary ? "PRIMARY KEY" : "UNIQUE",
-                                         dialect.list(index->columns()));
+                definition = formatted("{} ({})", primary ? "PRIMARY KEY" : "UNIQUE",
+                                       dialect.list(index->columns()));
             }
-            sql = std::format("ALTER TABLE {} ADD CONSTRAINT {} {}", on, name, definition);
+            sql = formatted("ALTER TABLE {} ADD CONSTRAINT {} {}", on, name, definition);
         } else {
             const auto part_sql = [&](const IndexPart& part) {
                 return dialect.quote(part.column) + (part.descending ? " DESC" : "");
             };
             if (definition.empty()) definition = "(" + join(index->parts, ", ", part_sql) + ")";
-            sql = std::format("CREATE {}INDEX {} ON {} {}", index->unique ? "UNIQUE " : "", name,
-                              on, definition);
+            sql = formatted("CREATE {}INDEX {} ON {} {}", index->unique ? "UNIQUE " : "", name, on,
+                            definition);
         }
         steps.push_back({.sql = sql,
                          .optional = primary ? "" : label(table.table, *index),
@@ -88,12 +87,12 @@ void add_indexes(const Dialect& dialect, const NewTable& table, Statements& step
 
 void add_move(const Dialect& dialect, TableName from, const TableName& to, Statements& steps) {
     if (from.schema != to.schema) {
-        steps.push_back({std::format("ALTER TABLE {} SET SCHEMA {}", dialect.qualified(from),
-                                     dialect.quote(to.schema))});
+        steps.push_back({formatted("ALTER TABLE {} SET SCHEMA {}", dialect.qualified(from),
+                                   dialect.quote(to.schema))});
         from.schema = to.schema;
     }
-    steps.push_back({std::format("ALTER TABLE {} RENAME TO {}", dialect.qualified(from),
-                                 dialect.quote(to.name))});
+    steps.push_back({formatted("ALTER TABLE {} RENAME TO {}", dialect.qualified(from),
+                               dialect.quote(to.name))});
 }
 
 void add_renames(const Dialect& dialect, const NewTable& renamed, Statements& steps) {
@@ -106,9 +105,9 @@ void add_renames(const Dialect& dialect, const NewTable& renamed, Statements& st
     for (const Index* index :
          table.partitioned ? std::vector<const Index*>() : all_indexes(table)) {
         steps.push_back(
-            {std::format("ALTER INDEX IF EXISTS {} RENAME TO {}",
-                         dialect.qualified({table.name.schema, work_index_name(renamed, *index)}),
-                         dialect.quote(index->name))});
+            {formatted("ALTER INDEX IF EXISTS {} RENAME TO {}",
+                       dialect.qualified({table.name.schema, work_index_name(renamed, *index)}),
+                       dialect.quote(index->name))});
     }
 }
 
@@ -117,16 +116,16 @@ Statement advance(const Dialect& dialect, const Table& table, const Column& colu
                   std::optional<std::int64_t> passed) {
     const Identity& identity = *column.identity;
     const bool up = identity.increment > 0;
-    return {std::format("SELECT setval(seqrelid, v::bigint) FROM pg_sequence, (SELECT {}({}({}), "
-                        "{}) AS v FROM {}) t "
-                        "WHERE seqrelid = {}::regclass AND v BETWEEN seqmin AND seqmax "
-                        "AND coalesce(v {} pg_sequence_last_value(seqrelid), v {}= seqstart)",
-                        up ? "greatest" : "least", up ? "max" : "min", dialect.quote(column.name),
-                        passed ? std::to_string(*passed) : "NULL", dialect.qualified(table.name),
-                        dialect.literal(dialect.qualified(identity.sequence)), up ? ">" : "<",
-                        up ? ">" : "<"),
-            std::format("the next value of sequence {}, for column {}.{}",
-                        identity.sequence.dotted(), table.name.name, column.name)};
+    return {formatted("SELECT setval(seqrelid, v::bigint) FROM pg_sequence, (SELECT {}({}({}), "
+                      "{}) AS v FROM {}) t "
+                      "WHERE seqrelid = {}::regclass AND v BETWEEN seqmin AND seqmax "
+                      "AND coalesce(v {} pg_sequence_last_value(seqrelid), v {}= seqstart)",
+                      up ? "greatest" : "least", up ? "max" : "min", dialect.quote(column.name),
+                      passed ? std::to_string(*passed) : "NULL", dialect.qualified(table.name),
+                      dialect.literal(dialect.qualified(identity.sequence)), up ? ">" : "<",
+                      up ? ">" : "<"),
+            formatted("the next value of sequence {}, for column {}.{}", identity.sequence.dotted(),
+                      table.name.name, column.name)};
 }
 
 void add_identity(const Dialect& dialect, const Table& table, const Column& column,
@@ -134,19 +133,19 @@ void add_identity(const Dialect& dialect, const Table& table, const Column& colu
     const Identity& identity = *column.identity;
     const std::string sequence = dialect.qualified(identity.sequence);
     const std::string options =
-        std::format("INCREMENT {} {}", identity.increment, identity.sequence_options);
-    const std::string alter = std::format("ALTER TABLE {} ALTER {}", dialect.qualified(table.name),
-                                          dialect.quote(column.name));
+        formatted("INCREMENT {} {}", identity.increment, identity.sequence_options);
+    const std::string alter = formatted("ALTER TABLE {} ALTER {}", dialect.qualified(table.name),
+                                        dialect.quote(column.name));
     std::string sql;
     if (identity.by_default) {
-        sql = std::format("CREATE SEQUENCE IF NOT EXISTS {} {}", sequence, options);
+        sql = formatted("CREATE SEQUENCE IF NOT EXISTS {} {}", sequence, options);
         if (identity.owns_sequence)
-            sql += std::format(" OWNED BY {}.{}", dialect.qualified(table.name),
-                               dialect.quote(column.name));
-        sql += std::format("; {} SET DEFAULT nextval({})", alter, dialect.literal(sequence));
+            sql += formatted(" OWNED BY {}.{}", dialect.qualified(table.name),
+                             dialect.quote(column.name));
+        sql += formatted("; {} SET DEFAULT nextval({})", alter, dialect.literal(sequence));
     } else {
-        sql = std::format("{} ADD GENERATED {} AS IDENTITY (SEQUENCE NAME {} {})", alter,
-                          identity.always ? "ALWAYS" : "BY DEFAULT", sequence, trim(options));
+        sql = formatted("{} ADD GENERATED {} AS IDENTITY (SEQUENCE NAME {} {})", alter,
+                        identity.always ? "ALWAYS" : "BY DEFAULT", sequence, trim(options));
     }
     steps.push_back({sql, label(table, column, "identity")});
     const auto passed =
@@ -160,18 +159,18 @@ void add_finishing(const Dialect& dialect, const Table& table, Statements& steps
     Strings not_null;
     for (const Column& column : table.columns) {
         if (column.nullable || !column.nullable_while_loading) continue;
-        not_null.push_back(std::format("ALTER {} SET NOT NULL", dialect.quote(column.name)));
+        not_null.push_back(formatted("ALTER {} SET NOT NULL", dialect.quote(column.name)));
     }
     if (!not_null.empty())
-        steps.push_back({std::format("ALTER TABLE {} {}", name, join(not_null, ", "))});
+        steps.push_back({formatted("ALTER TABLE {} {}", name, join(not_null, ", "))});
     if (table.partitioned) add_indexes(dialect, {table, table.name}, steps);
     for (const Column& column : table.columns) {
         if (column.identity) add_identity(dialect, table, column, steps);
     }
     for (const Check& check : table.checks) {
-        steps.push_back({std::format("ALTER TABLE {} ADD CONSTRAINT {} {}", name,
-                                     dialect.quote(check.name), check.expression),
-                         std::format("check {} of table {}", check.name, table.name.name)});
+        steps.push_back({formatted("ALTER TABLE {} ADD CONSTRAINT {} {}", name,
+                                   dialect.quote(check.name), check.expression),
+                         formatted("check {} of table {}", check.name, table.name.name)});
     }
 }
 
@@ -182,10 +181,10 @@ Statements PostgresDialect::create(const NewTable& created) const {
     const auto definition = [&](const Column& column) {
         return column_definition(*this, table, column);
     };
-    Statements steps{{std::format("CREATE TABLE {} ({}){}", qualified(created.work),
-                                  join(table.columns, ", ", definition), table.native_options)}};
+    Statements steps{{formatted("CREATE TABLE {} ({}){}", qualified(created.work),
+                                join(table.columns, ", ", definition), table.native_options)}};
     for (const Partition& partition : table.partitions) {
-        steps.push_back({std::format(
+        steps.push_back({formatted(
             "CREATE TABLE {} PARTITION OF {} {}", qualified(work_name(created, partition.name)),
             qualified(work_name(created, partition.parent)), partition.native)});
     }
@@ -199,16 +198,16 @@ Statements PostgresDialect::build(const NewTable& built) const {
     // Partitions name their indexes after themselves, so theirs wait.
     if (!table.partitioned) add_indexes(*this, built, steps);
     if (!table.comment.empty())
-        steps.push_back({std::format("COMMENT ON TABLE {} IS {}", name, literal(table.comment))});
+        steps.push_back({formatted("COMMENT ON TABLE {} IS {}", name, literal(table.comment))});
     for (const Column& column : table.columns) {
         if (const std::string value = default_sql(*this, column); !value.empty()) {
-            steps.push_back({std::format("ALTER TABLE {} ALTER {} SET DEFAULT {}", name,
-                                         quote(column.name), value),
+            steps.push_back({formatted("ALTER TABLE {} ALTER {} SET DEFAULT {}", name,
+                                       quote(column.name), value),
                              label(table, column, "default")});
         }
         if (column.comment.empty()) continue;
-        steps.push_back({std::format("COMMENT ON COLUMN {}.{} IS {}", name, quote(column.name),
-                                     literal(column.comment))});
+        steps.push_back({formatted("COMMENT ON COLUMN {}.{} IS {}", name, quote(column.name),
+                                   literal(column.comment))});
     }
     return steps;
 }
@@ -220,13 +219,13 @@ Statements PostgresDialect::publish(std::span<const NewTable> tables) const {
     for (const auto& [table, work] : tables) {
         const std::string alter = "ALTER TABLE " + qualified(table.name);
         for (const ForeignKey& key : table.foreign_keys) {
-            steps.push_back({std::format("{} ADD {}", alter, foreign_key_clause(key, key.parent)),
+            steps.push_back({formatted("{} ADD {}", alter, foreign_key_clause(key, key.parent)),
                              label(table, key)});
         }
         for (const TableName& parent : table.inherits) {
             steps.push_back(
-                {std::format("{} INHERIT {}", alter, qualified(parent)),
-                 std::format("inheritance of table {} from {}", table.name.name, parent.name)});
+                {formatted("{} INHERIT {}", alter, qualified(parent)),
+                 formatted("inheritance of table {} from {}", table.name.name, parent.name)});
         }
     }
     return steps;

@@ -36,7 +36,7 @@ void adopt_identity(const Table& table, Column& column, const Adoption& adoption
     // Only integers can be identities.
     if (column.type.kind != Kind::integer) identity.by_default = true;
     if (!identity.owns_sequence) return;
-    identity.sequence = {table.name.schema, std::format("{}_{}_seq", table.name.name, column.name)};
+    identity.sequence = {table.name.schema, formatted("{}_{}_seq", table.name.name, column.name)};
     identity.sequence.name = adoption.names.claim(identity.sequence);
 }
 
@@ -53,7 +53,7 @@ PostgresDialect::PostgresDialect()
                .cycles = CycleLoading::one_statement}) {}
 
 std::string PostgresDialect::placeholder(std::size_t number) const {
-    return std::format("${}", number);
+    return formatted("${}", number);
 }
 
 std::string PostgresDialect::own_rows(const Table& table) const {
@@ -61,18 +61,18 @@ std::string PostgresDialect::own_rows(const Table& table) const {
 }
 
 std::string PostgresDialect::sample(double share) const {
-    return std::format(" TABLESAMPLE SYSTEM ({:.8f}) REPEATABLE (0)", share * 100);
+    return formatted(" TABLESAMPLE SYSTEM ({:.8f}) REPEATABLE (0)", share * 100);
 }
 
 std::string PostgresDialect::page_is(std::string_view comparison, std::uint64_t page) const {
-    return std::format("ctid {} '({},0)'", comparison, page);
+    return formatted("ctid {} '({},0)'", comparison, page);
 }
 
 std::string PostgresDialect::literal_of(const Column& column) const {
     const Kind kind = column.type.kind;
     if (kind == Kind::integer && column.type.wire != oid) return quote(column.name) + "::text";
     const bool ordered = kind <= Kind::uuid || kind == Kind::enumeration;
-    return ordered ? std::format("quote_literal({})", quote(column.name)) : "";
+    return ordered ? formatted("quote_literal({})", quote(column.name)) : "";
 }
 
 Type PostgresDialect::portable_type(const Type& type) const {
@@ -121,7 +121,7 @@ void PostgresDialect::adopt(Table& table, const Adoption& adoption) const {
     if (table.primary_key) name_index(*table.primary_key, "_pkey");
     for (Index& index : table.indexes) {
         name_index(index,
-                   std::format("_{}_{}", join(index.columns(), "_"), index.unique ? "key" : "idx"));
+                   formatted("_{}_{}", join(index.columns(), "_"), index.unique ? "key" : "idx"));
     }
 }
 

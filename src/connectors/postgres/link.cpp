@@ -89,9 +89,9 @@ std::string field(const PGresult* result, int code) {
 
 bool is_working(const Settings& settings, const std::string& session) {
     return !Link(settings, true)
-                .query(std::format("SELECT FROM pg_stat_activity WHERE {} = {} AND state !~ "
-                                   "'^idle' AND wait_event_type IS DISTINCT FROM 'Client'",
-                                   session_columns, session))
+                .query(formatted("SELECT FROM pg_stat_activity WHERE {} = {} AND state !~ "
+                                 "'^idle' AND wait_event_type IS DISTINCT FROM 'Client'",
+                                 session_columns, session))
                 .empty();
 }
 

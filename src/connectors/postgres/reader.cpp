@@ -1,7 +1,6 @@
 #include "postgres/reader.hpp"
 
-#include <format>
-
+#include "core/format.hpp"
 #include "postgres/codec.hpp"
 #include "postgres/rendering.hpp"
 
@@ -15,7 +14,7 @@ public:
           whole_rows_(selection.whole_rows),
           decoder_(delivered_types(selection)),
           builder_(delivered_types(selection), limits) {
-        link.run(std::format("COPY ({}) TO STDOUT (FORMAT binary)", sql));
+        link.run(formatted("COPY ({}) TO STDOUT (FORMAT binary)", sql));
     }
 
     std::optional<Batch> next() override {

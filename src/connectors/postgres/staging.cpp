@@ -1,5 +1,4 @@
-#include <format>
-
+#include "core/format.hpp"
 #include "postgres/dialect.hpp"
 #include "postgres/types.hpp"
 
@@ -12,20 +11,20 @@ Type PostgresDialect::position_type() const {
 std::string PostgresDialect::create_staging(const TableName& name, std::span<const Column> columns,
                                             bool temporary) const {
     const auto definition = [&](const Column& column) { return bare_column(column) + ", "; };
-    return std::format("CREATE {}TABLE {} ({}{} bigint) WITH (autovacuum_enabled = false)",
-                       temporary ? "TEMPORARY " : "", qualified(name),
-                       join(columns, "", definition), position_column);
+    return formatted("CREATE {}TABLE {} ({}{} bigint) WITH (autovacuum_enabled = false)",
+                     temporary ? "TEMPORARY " : "", qualified(name), join(columns, "", definition),
+                     position_column);
 }
 
 Strings PostgresDialect::prepare_staging(const TableName& name, const Strings& key) const {
     Strings columns = key;
     columns.emplace_back(position_column);
-    return {std::format("ANALYZE {} ({})", qualified(name), list(columns))};
+    return {formatted("ANALYZE {} ({})", qualified(name), list(columns))};
 }
 
 std::string PostgresDialect::index_positions(const TableName& staging) const {
-    return std::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})",
-                       quote(staging.name + "_position"), qualified(staging), position_column);
+    return formatted("CREATE INDEX IF NOT EXISTS {} ON {} ({})", quote(staging.name + "_position"),
+                     qualified(staging), position_column);
 }
 
 std::string PostgresDialect::insert_into(const TableName& table, const Strings& columns) const {
@@ -35,16 +34,16 @@ std::string PostgresDialect::insert_into(const TableName& table, const Strings& 
 std::string PostgresDialect::identical(const std::string& row,
                                        std::span<const Column> columns) const {
     const Strings names = collect(columns, &Column::name);
-    return std::format("record_image_eq(ROW({}), ROW({}))", list(names, row + "."),
-                       list(names, "_s."));
+    return formatted("record_image_eq(ROW({}), ROW({}))", list(names, row + "."),
+                     list(names, "_s."));
 }
 
 std::string PostgresDialect::fingerprint(std::span<const Column> columns) const {
-    return std::format("sha256(textsend(ROW({})::text))", list(collect(columns, &Column::name)));
+    return formatted("sha256(textsend(ROW({})::text))", list(collect(columns, &Column::name)));
 }
 
 std::string PostgresDialect::exclude_writers(const TableName& table) const {
-    return std::format("LOCK {} IN EXCLUSIVE MODE", qualified(table));
+    return formatted("LOCK {} IN EXCLUSIVE MODE", qualified(table));
 }
 
 }  // namespace rowhaul::postgres

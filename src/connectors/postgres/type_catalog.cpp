@@ -1,7 +1,6 @@
 #include "postgres/type_catalog.hpp"
 
-#include <format>
-
+#include "core/format.hpp"
 #include "postgres/types.hpp"
 
 namespace rowhaul::postgres {
@@ -33,14 +32,14 @@ Prerequisite schema_prerequisite(const std::string& schema) {
 Prerequisite type_prerequisite(const TableName& type, const std::string& definition, bool domain) {
     const std::string name = quoted(type.schema, '"') + "." + quoted(type.name, '"');
     return {"type", type,
-            std::format("CREATE {} {} {}", domain ? "DOMAIN" : "TYPE", name, definition),
+            formatted("CREATE {} {} {}", domain ? "DOMAIN" : "TYPE", name, definition),
             "DROP TYPE " + name, true};
 }
 
 std::string enum_definition(const Strings& labels) {
-    return std::format("AS ENUM ({})", join(labels, ", ", [](const std::string& label) {
-                           return quoted(label, '\'');
-                       }));
+    return formatted("AS ENUM ({})", join(labels, ", ", [](const std::string& label) {
+                         return quoted(label, '\'');
+                     }));
 }
 
 const CatalogType& TypeCatalog::find(Oid type, int modifier) {
@@ -93,8 +92,8 @@ CatalogType TypeCatalog::load(Oid type, int modifier) {
         const std::string extension = quoted(row.text(9), '"');
         found.prerequisites.push_back({"extension",
                                        {"", row.text(9)},
-                                       std::format("CREATE EXTENSION IF NOT EXISTS {} SCHEMA {}",
-                                                   extension, quoted(type_name.schema, '"')),
+                                       formatted("CREATE EXTENSION IF NOT EXISTS {} SCHEMA {}",
+                                                 extension, quoted(type_name.schema, '"')),
                                        "DROP EXTENSION " + extension});
     }
     return found;
@@ -131,7 +130,7 @@ std::string TypeCatalog::load_composite(const std::string& relation, CatalogType
         depend_on(field, found);
         fields.push_back(quoted(row.text(0), '"') + " " + field.type.native);
     }
-    return std::format("AS ({})", join(fields, ", "));
+    return formatted("AS ({})", join(fields, ", "));
 }
 
 std::string TypeCatalog::load_range(const std::string& type, CatalogType& found) {
@@ -139,7 +138,7 @@ std::string TypeCatalog::load_range(const std::string& type, CatalogType& found)
         link_.query("SELECT rngsubtype FROM pg_range WHERE rngtypid = $1", {type}).at(0);
     const CatalogType& bound = find(row.integer(0), -1);
     depend_on(bound, found);
-    return std::format("AS RANGE (subtype = {})", bound.type.native);
+    return formatted("AS RANGE (subtype = {})", bound.type.native);
 }
 
 }  // namespace rowhaul::postgres

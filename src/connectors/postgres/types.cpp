@@ -1,7 +1,6 @@
 #include "postgres/types.hpp"
 
-#include <format>
-
+#include "core/format.hpp"
 #include "values/calendar.hpp"
 
 namespace rowhaul::postgres {
@@ -81,7 +80,7 @@ Type decimal_column(const Type& from) {
     if (from.precision == 0 || from.precision > 1000 || from.scale > from.precision) {
         return make(numeric, "numeric");
     }
-    return make(numeric, std::format("numeric({},{})", from.precision, from.scale),
+    return make(numeric, formatted("numeric({},{})", from.precision, from.scale),
                 (from.precision << 16 | from.scale) + header);
 }
 
@@ -118,11 +117,11 @@ Type column_type(const Type& from) {
         return from.json.within(builtin_type(jsonb, -1)->json) ? make(jsonb, "jsonb")
                                                                : make(json, "json");
     case Kind::bits:
-        return from.fixed ? make(bit, std::format("bit({})", length), length)
+        return from.fixed ? make(bit, formatted("bit({})", length), length)
                           : make(varbit, "varbit");
     case Kind::text:
         if (length == 0 || length > longest_varchar) break;
-        return make(varchar, std::format("varchar({})", length), length + header);
+        return make(varchar, formatted("varchar({})", length), length + header);
     default: break;
     }
     return make(text, "text");

@@ -11,8 +11,8 @@ namespace {
 using namespace std::string_view_literals;
 
 std::string table_and_columns(const Dialect& dialect, const Destination& destination) {
-    return std::format("{} ({})", dialect.qualified(destination.table),
-                       dialect.list(collect(destination.columns, &Column::name)));
+    return formatted("{} ({})", dialect.qualified(destination.table),
+                     dialect.list(collect(destination.columns, &Column::name)));
 }
 
 void put_value(Encoder encode, const Type& type, const Values& values, std::size_t row,
@@ -24,8 +24,8 @@ class CopyWriter : public Writer {
 public:
     CopyWriter(Link& link, const Dialect& dialect, const Destination& destination)
         : link_(link),
-          sql_(std::format("COPY {} FROM STDIN (FORMAT binary)",
-                           table_and_columns(dialect, destination))),
+          sql_(formatted("COPY {} FROM STDIN (FORMAT binary)",
+                         table_and_columns(dialect, destination))),
           field_count_(static_cast<std::int16_t>(destination.columns.size())),
           types_(types_of(std::span(destination.columns).subspan(destination.undecoded_columns))),
           encoders_(collect(types_, encoder_for)) {
@@ -110,11 +110,11 @@ public:
                 type.kind == Kind::other || type.kind == Kind::array || type.wire == text;
             elements_.push_back(as_text ? text : type.wire);
             // The cast names no length: with one it would cut values where an assignment refuses.
-            items.push_back(std::format("unnest(${}){}", items.size() + 1,
-                                        as_text ? "::" + natives[column.name] : ""));
+            items.push_back(formatted("unnest(${}){}", items.size() + 1,
+                                      as_text ? "::" + natives[column.name] : ""));
         }
-        sql_ = std::format("INSERT INTO {} OVERRIDING SYSTEM VALUE SELECT {}",
-                           table_and_columns(dialect, destination), join(items, ", "));
+        sql_ = formatted("INSERT INTO {} OVERRIDING SYSTEM VALUE SELECT {}",
+                         table_and_columns(dialect, destination), join(items, ", "));
         std::map<Oid, Oid> array_of;
         for (const Row& row : link.query("SELECT oid, typarray FROM pg_type WHERE oid <= $1",
                                          {std::to_string(jsonb)})) {

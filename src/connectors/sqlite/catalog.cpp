@@ -21,7 +21,7 @@ void add_columns(Link& link, Table& table) {
     std::map<std::int64_t, std::string> key;
     // Hidden 1 is a virtual table's own machinery; 2 and 3 are generated columns.
     for (
-        const Row& row : link.query(std::format(
+        const Row& row : link.query(formatted(
             R"(SELECT name, type, "notnull", dflt_value, pk, hidden FROM pragma_table_xinfo({}) WHERE hidden <> 1)",
             literal(table.name.name)))) {
         table.columns.push_back({.name = row.text(0),
@@ -53,8 +53,8 @@ void add_clauses(Tokens definition, Table& table) {
                 column->type.collation = item[i + 1].text;
             } else if (column != nullptr && column->generated && item[i].is("AS")) {
                 column->generation =
-                    std::format("GENERATED ALWAYS AS {}{}", text_of(parenthesised(item, i + 1)),
-                                find_keyword(item, "STORED") < item.size() ? " STORED" : "");
+                    formatted("GENERATED ALWAYS AS {}{}", text_of(parenthesised(item, i + 1)),
+                              find_keyword(item, "STORED") < item.size() ? " STORED" : "");
             }
         }
     }
@@ -64,7 +64,7 @@ void add_clauses(Tokens definition, Table& table) {
 bool add_indexes(Link& link, Table& table) {
     bool key_has_index = false;
     for (
-        const Row& row : link.query(std::format(
+        const Row& row : link.query(formatted(
             R"(SELECT i.name, i."unique", i.origin, i.partial, s.sql FROM pragma_index_list({}) i )"
             "LEFT JOIN sqlite_schema s ON s.name = i.name AND s.type = 'index' ORDER BY i.seq DESC",
             literal(table.name.name)))) {
@@ -74,8 +74,8 @@ bool add_indexes(Link& link, Table& table) {
                     .constraint = declared,
                     .plain = !row.flag(3)};
         for (const Row& part : link.query(
-                 std::format(R"(SELECT name, "desc", coll FROM pragma_index_xinfo({}) WHERE key)",
-                             literal(row.text(0))))) {
+                 formatted(R"(SELECT name, "desc", coll FROM pragma_index_xinfo({}) WHERE key)",
+                           literal(row.text(0))))) {
             if (part.is_null(0)) {
                 index.plain = false;
                 continue;
@@ -101,14 +101,14 @@ bool add_indexes(Link& link, Table& table) {
 void add_foreign_keys(Link& link, Table& table, bool deferred) {
     std::optional<std::int64_t> last;
     // A key may leave out the parent's columns, and may spell any name in another case.
-    for (const Row& row : link.query(std::format(R"(
+    for (const Row& row : link.query(formatted(R"(
             SELECT k.id, coalesce(s.name, k."table"), k."from", k.on_update, k.on_delete,
                    coalesce((SELECT name FROM pragma_table_xinfo(k."table")
                              WHERE CASE WHEN k."to" IS NULL THEN pk = k.seq + 1 ELSE name = k."to" COLLATE NOCASE END), k."to")
             FROM pragma_foreign_key_list({}) k
             LEFT JOIN sqlite_schema s ON s.type = 'table' AND s.name = k."table" COLLATE NOCASE
             ORDER BY k.id DESC, k.seq)",
-                                                 literal(table.name.name)))) {
+                                               literal(table.name.name)))) {
         if (std::exchange(last, row.integer(0)) != row.integer(0)) {
             table.foreign_keys.push_back(
                 {.parent = {"", row.text(1)},
@@ -146,16 +146,16 @@ void add_size(Link& link, const Dialect& dialect, Table& table) {
     const std::string name = dialect.qualified(table.name);
     // Counting reads only the smallest index, but that is too much for a huge table.
     constexpr std::int64_t counted = 10'000;
-    std::int64_t rows = link.query(std::format("SELECT count(*) FROM (SELECT 1 FROM {} LIMIT {})",
-                                               name, counted))[0]
-                            .integer(0);
+    std::int64_t rows =
+        link.query(formatted("SELECT count(*) FROM (SELECT 1 FROM {} LIMIT {})", name, counted))[0]
+            .integer(0);
     const std::int64_t file_bytes =
         link.query("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0]
             .integer(0);
     if (rows == counted) {
         rows = !table.row_locator
                    ? 0
-                   : link.query(std::format(
+                   : link.query(formatted(
                          "SELECT (SELECT max({0}) FROM {1}) - (SELECT min({0}) FROM {1}) + 1",
                          dialect.quote(table.row_locator->name), name))[0]
                          .integer(0);
@@ -163,10 +163,10 @@ void add_size(Link& link, const Dialect& dialect, Table& table) {
             rows = link.query("SELECT count(*) FROM " + name)[0].integer(0);
     }
     const auto length = [&](const Column& column) {
-        return std::format("avg(ifnull(octet_length({}), 0))", dialect.quote(column.name));
+        return formatted("avg(ifnull(octet_length({}), 0))", dialect.quote(column.name));
     };
-    const Row widths = link.query(std::format("SELECT {} FROM (SELECT * FROM {} LIMIT 8)",
-                                              join(table.columns, ", ", length), name))[0];
+    const Row widths = link.query(formatted("SELECT {} FROM (SELECT * FROM {} LIMIT 8)",
+                                            join(table.columns, ", ", length), name))[0];
     table.estimated_rows = rows;
     for (const auto& width : widths.cells)
         table.estimated_bytes += rows * std::strtol(width.value_or("").c_str(), nullptr, 10);
@@ -199,9 +199,9 @@ NameSpace name_space(Link& link) {
 
 Table describe(Link& link, const Dialect& dialect, const TableName& name) {
     const Rows found = link.query(
-        std::format("SELECT t.type, t.wr, t.strict, s.sql FROM pragma_table_list({}) t "
-                    "JOIN sqlite_schema s ON s.name = t.name AND s.type IN ('table', 'view')",
-                    literal(name.name)));
+        formatted("SELECT t.type, t.wr, t.strict, s.sql FROM pragma_table_list({}) t "
+                  "JOIN sqlite_schema s ON s.name = t.name AND s.type IN ('table', 'view')",
+                  literal(name.name)));
     if (found.empty()) fail("table {} does not exist", name.dotted());
     const Row& row = found[0];
     Table table{.name = name};
@@ -221,9 +221,9 @@ Table describe(Link& link, const Dialect& dialect, const TableName& name) {
         if (row.flag(2) && equal_ignoring_case(column.type.native, "ANY")) column.type.wire = none;
     }
     table.triggers =
-        first_cells(link.query(std::format("SELECT name FROM sqlite_schema WHERE type = 'trigger' "
-                                           "AND tbl_name = {} COLLATE NOCASE ORDER BY 1",
-                                           literal(name.name))));
+        first_cells(link.query(formatted("SELECT name FROM sqlite_schema WHERE type = 'trigger' "
+                                         "AND tbl_name = {} COLLATE NOCASE ORDER BY 1",
+                                         literal(name.name))));
     add_size(link, dialect, table);
     return table;
 }

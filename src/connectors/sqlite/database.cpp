@@ -50,8 +50,8 @@ public:
     Rows query(const BoundSql& bound) override { return link_.query(bound.sql, bound.values); }
     void begin(Writes writes) override {
         // A work table has its foreign keys from the start, before their parents exist.
-        link_.execute(std::format("PRAGMA foreign_keys = {:d}; BEGIN IMMEDIATE",
-                                  writes == Writes::user_tables));
+        link_.execute(formatted("PRAGMA foreign_keys = {:d}; BEGIN IMMEDIATE",
+                                writes == Writes::user_tables));
     }
     void interrupt() noexcept override { link_.interrupt(); }
 

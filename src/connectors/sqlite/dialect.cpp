@@ -1,7 +1,6 @@
 #include "sqlite/dialect.hpp"
 
-#include <format>
-
+#include "core/format.hpp"
 #include "sqlite/types.hpp"
 
 namespace rowhaul::sqlite {
@@ -56,7 +55,7 @@ std::string column_definition(const Dialect& dialect, const Table& table, const 
 
 std::string parts_sql(const Dialect& dialect, const Index& index) {
     if (!index.native.empty()) return index.native;
-    return std::format(
+    return formatted(
         "({})", join(index.parts, ", ", [&](const IndexPart& part) {
             return dialect.quote(part.column) +
                    (part.collation.empty() ? "" : " COLLATE " + dialect.quote(part.collation)) +
@@ -71,9 +70,9 @@ void adopt_column(Table& table, Column& column, const Adoption& adoption) {
         if (padded) column.type.collation = "RTRIM";
         if (column.type.native.starts_with("DECIMAL_TEXT")) {
             adoption.notes.push_back(
-                std::format("column {}.{} has more than {} digits, so it is stored as text, "
-                            "and SQL in SQLite compares it as text",
-                            table.name.name, column.name, exact_digits));
+                formatted("column {}.{} has more than {} digits, so it is stored as text, "
+                          "and SQL in SQLite compares it as text",
+                          table.name.name, column.name, exact_digits));
         }
     }
     if (!column.on_update.empty())
@@ -99,7 +98,7 @@ SqliteDialect::SqliteDialect()
 
 std::string SqliteDialect::literal_of(const Column& column) const {
     // quote() would cut text at a NUL. The plus takes away the cast's affinity.
-    return std::format(
+    return formatted(
         "iif(typeof({0}) = 'text', '+CAST(x''' || hex({0}) || ''' AS TEXT)', quote({0}))",
         quote(column.name));
 }
@@ -107,7 +106,7 @@ std::string SqliteDialect::literal_of(const Column& column) const {
 std::string SqliteDialect::since(const Column& column, const std::string& timestamp) const {
     // Text may have a T or a zone, so the index serves only to find the day before. Numbers,
     // which sort before all text, are read every time.
-    return std::format(
+    return formatted(
         "{0} < '' OR {0} >= date({1}, '-1 day') AND ifnull(julianday({0}) >= julianday({1}), 1)",
         quote(column.name), literal(timestamp));
 }
@@ -127,8 +126,8 @@ void SqliteDialect::adopt(Table& table, const Adoption& adoption) const {
     for (Index& index : table.indexes) {
         if (index.constraint && adoption.same_engine) continue;
         index.constraint = false;
-        const std::string usual = std::format(
-            "{}_{}_{}", table.name.name, join(index.columns(), "_"), index.unique ? "key" : "idx");
+        const std::string usual = formatted("{}_{}_{}", table.name.name, join(index.columns(), "_"),
+                                            index.unique ? "key" : "idx");
         index.name = adoption.names.claim(
             {"",
              index.name.empty() || lower(index.name).starts_with("sqlite_") ? usual : index.name});
@@ -168,8 +167,8 @@ Statements SqliteDialect::create(const NewTable& created) const {
         parts.push_back((check.name.empty() ? "" : "CONSTRAINT " + quote(check.name) + " ") +
                         check.expression);
     }
-    return {{std::format("CREATE TABLE {} ({}){}", qualified(created.work), join(parts, ", "),
-                         table.native_options)}};
+    return {{formatted("CREATE TABLE {} ({}){}", qualified(created.work), join(parts, ", "),
+                       table.native_options)}};
 }
 
 Statements SqliteDialect::publish(std::span<const NewTable> tables) const {
@@ -177,31 +176,30 @@ Statements SqliteDialect::publish(std::span<const NewTable> tables) const {
     for (const auto& [table, work] : tables) {
         const std::string name = qualified(table.name);
         if (work != table.name)
-            steps.push_back({std::format("ALTER TABLE {} RENAME TO {}", qualified(work), name)});
+            steps.push_back({formatted("ALTER TABLE {} RENAME TO {}", qualified(work), name)});
         // An index cannot be renamed, and there is only one writer, so they are made here.
         for (const Index& index : table.indexes) {
             if (index.constraint) continue;
-            steps.push_back(
-                {std::format("CREATE {}INDEX {} ON {} {}", index.unique ? "UNIQUE " : "",
-                             quote(index.name), name, parts_sql(*this, index)),
-                 label(table, index)});
+            steps.push_back({formatted("CREATE {}INDEX {} ON {} {}", index.unique ? "UNIQUE " : "",
+                                       quote(index.name), name, parts_sql(*this, index)),
+                             label(table, index)});
         }
         for (const Column& column : table.columns) {
             if (!column.identity || column.identity->reuses_ids || column.identity->next <= 1)
                 continue;
             steps.push_back(
-                {std::format("INSERT INTO sqlite_sequence SELECT {0}, 0 WHERE {0} NOT IN (SELECT "
-                             "name FROM sqlite_sequence); "
-                             "UPDATE sqlite_sequence SET seq = max(seq, {1}) WHERE name = {0}",
-                             literal(table.name.name), *column.identity->next - 1)});
+                {formatted("INSERT INTO sqlite_sequence SELECT {0}, 0 WHERE {0} NOT IN (SELECT "
+                           "name FROM sqlite_sequence); "
+                           "UPDATE sqlite_sequence SET seq = max(seq, {1}) WHERE name = {0}",
+                           literal(table.name.name), *column.identity->next - 1)});
         }
     }
     // The keys were declared with the tables, and nothing has checked them.
     for (const auto& [table, work] : tables) {
         for (const ForeignKey& key : table.foreign_keys) {
             steps.push_back({"", "the guarantee of " + label(table, key) + ", which is declared",
-                             std::format("SELECT 1 FROM {} _c WHERE {} LIMIT 1",
-                                         qualified(table.name), is_orphan(key, key.parent))});
+                             formatted("SELECT 1 FROM {} _c WHERE {} LIMIT 1",
+                                       qualified(table.name), is_orphan(key, key.parent))});
         }
     }
     return steps;

@@ -36,7 +36,7 @@ int bind_parameter(sqlite3_stmt* statement, int number, const std::string& text)
     }
     double real = 0;
     std::from_chars(text.data(), text.data() + text.size(), real, std::chars_format::fixed);
-    if (text.contains('.') && std::format("{}", real) == text)
+    if (text.contains('.') && formatted("{}", real) == text)
         return sqlite3_bind_double(statement, number, real);
     return sqlite3_bind_text64(statement, number, text.data(), text.size(), SQLITE_TRANSIENT,
                                SQLITE_UTF8);

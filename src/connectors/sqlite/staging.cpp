@@ -1,5 +1,4 @@
-#include <format>
-
+#include "core/format.hpp"
 #include "sqlite/dialect.hpp"
 #include "sqlite/types.hpp"
 
@@ -16,9 +15,8 @@ std::string SqliteDialect::create_staging(const TableName& name, std::span<const
         if (column.type.wire == none) column.type.native.clear();
         return bare_column(column) + ", ";
     };
-    return std::format("CREATE {}TABLE {} ({}{} INTEGER PRIMARY KEY)",
-                       temporary ? "TEMPORARY " : "", qualified(name),
-                       join(columns, "", definition), position_column);
+    return formatted("CREATE {}TABLE {} ({}{} INTEGER PRIMARY KEY)", temporary ? "TEMPORARY " : "",
+                     qualified(name), join(columns, "", definition), position_column);
 }
 
 // ABORT overrides a table's own ON CONFLICT clause, which could drop or overwrite rows.
@@ -30,20 +28,20 @@ std::string SqliteDialect::update_from(const Table& table, const TableName& stag
 }
 
 std::string SqliteDialect::insert_into(const TableName& table, const Strings& columns) const {
-    return std::format("INSERT OR ABORT INTO {} ({}) ", qualified(table), list(columns));
+    return formatted("INSERT OR ABORT INTO {} ({}) ", qualified(table), list(columns));
 }
 
 std::string SqliteDialect::identical(const std::string& row,
                                      std::span<const Column> columns) const {
     const auto values = [&](std::string_view table) {
         return join(columns, ", ", [&](const Column& column) {
-            const std::string value = std::format("{}.{}", table, quote(column.name));
+            const std::string value = formatted("{}.{}", table, quote(column.name));
             // Without affinity, 1 and 1.0 are equal but not the same.
-            return column.type.wire == none ? std::format("{0} COLLATE BINARY, typeof({0})", value)
+            return column.type.wire == none ? formatted("{0} COLLATE BINARY, typeof({0})", value)
                                             : value + " COLLATE BINARY";
         });
     };
-    return std::format("(({}) IS ({}))", values(row), values("_s"));
+    return formatted("(({}) IS ({}))", values(row), values("_s"));
 }
 
 std::string SqliteDialect::fingerprint(std::span<const Column> columns) const {
@@ -52,15 +50,15 @@ std::string SqliteDialect::fingerprint(std::span<const Column> columns) const {
     for (std::size_t first = 0; first < columns.size(); first += 100) {
         const auto group =
             columns.subspan(first, std::min<std::size_t>(100, columns.size() - first));
-        groups.push_back(std::format(
-            "concat_ws(',', {})",
-            join(group, ", ", [&](const Column& column) { return literal_of(column); })));
+        groups.push_back(
+            formatted("concat_ws(',', {})",
+                      join(group, ", ", [&](const Column& column) { return literal_of(column); })));
     }
     return join(groups, " || ',' || ");
 }
 
 std::string SqliteDialect::check_foreign_keys(bool on) const {
-    return std::format("PRAGMA defer_foreign_keys = {:d}", !on);
+    return formatted("PRAGMA defer_foreign_keys = {:d}", !on);
 }
 
 }  // namespace rowhaul::sqlite

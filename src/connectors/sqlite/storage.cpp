@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/format.hpp"
 #include "sqlite/types.hpp"
 #include "values/decimal.hpp"
 #include "values/dynamic.hpp"

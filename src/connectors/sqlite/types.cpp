@@ -1,6 +1,6 @@
 #include "sqlite/types.hpp"
 
-#include <format>
+#include "core/format.hpp"
 
 namespace rowhaul::sqlite {
 namespace {
@@ -89,8 +89,8 @@ std::string column_declaration(const Type& from) {
         if (from.precision == 0 || from.precision > 1000) return "DECIMAL_TEXT";
         const int scale = std::max(from.scale, 0);
         const int precision = std::max(from.precision - from.scale, 0) + scale;
-        return std::format("DECIMAL{}({},{})", precision > exact_digits ? "_TEXT" : "", precision,
-                           scale);
+        return formatted("DECIMAL{}({},{})", precision > exact_digits ? "_TEXT" : "", precision,
+                         scale);
     }
     case Kind::date: return "DATE";
     case Kind::time: return "TIME";
@@ -99,7 +99,7 @@ std::string column_declaration(const Type& from) {
     case Kind::binary: return "BLOB";
     case Kind::uuid: return "UUID";
     case Kind::json: return "JSON_TEXT";
-    case Kind::text: return from.length > 0 ? std::format("VARCHAR({})", from.length) : "TEXT";
+    case Kind::text: return from.length > 0 ? formatted("VARCHAR({})", from.length) : "TEXT";
     default: return "TEXT";
     }
 }

@@ -1,6 +1,5 @@
 #include "sqlite/writer.hpp"
 
-#include <format>
 #include <map>
 
 #include "sqlite/storage.hpp"
