@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bench.cases import batch, incremental, memory, reject, routes, upsert
+from bench.cases import batch, incremental, memory, reject, resume, routes, upsert, verify
 from bench.lab import Lab
 from bench.trial import Trial
 
@@ -16,5 +16,8 @@ CASES: dict[str, Callable[[Lab], Trial]] = {
     "upsert-pg": upsert.upsert_pg,
     "reject-pg": reject.reject_pg,
     "incremental-pg": incremental.incremental_pg,
+    "resume-pg": resume.resume_pg,
+    "verify-pg": verify.verify_pg,
+    "verify-mariadb-pg": verify.verify_mariadb_pg,
     "memory": memory.memory,
 }
