@@ -68,7 +68,7 @@ Comparison compare(const Facts& facts, const TablePlan& table) {
         Column to = stored[i];
         const bool same_type = facts.same_engine() && from.type.native == to.type.native &&
                                from.type.scale == to.type.scale;
-        same_types &= same_type;
+        same_types &= same_type && from.type.collation == to.type.collation;
         if (!same_type &&
             (!facts.same_engine() || to.type.kind == Kind::json || to.type.kind == Kind::array)) {
             from.type = facts.source.portable_type(from.type);

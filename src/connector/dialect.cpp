@@ -37,6 +37,14 @@ std::string Dialect::bare_column(const Column& column) const {
                      collation.empty() ? "" : " COLLATE " + collation);
 }
 
+std::string Dialect::staging_statement(const TableName& name, Strings columns,
+                                       std::string_view position, bool temporary) const {
+    if (columns.size() < can.max_columns)
+        columns.push_back(formatted("{} {}", position_column, position));
+    return formatted("CREATE {}TABLE {} ({})", temporary ? "TEMPORARY " : "", qualified(name),
+                     join(columns, ", "));
+}
+
 Strings Dialect::prepare_staging(const TableName& name, const Strings& key) const {
     if (key.empty()) return {};
     return {formatted("CREATE INDEX {} ON {} ({})", quote(name.name + "_key"), qualified(name),
@@ -80,13 +88,14 @@ std::string Dialect::matching(const std::string& left_table, const Strings& left
     return join(pairs, " AND ");
 }
 
-std::string Dialect::is_orphan(const ForeignKey& key, const TableName& parent) const {
+std::string Dialect::is_orphan(const ForeignKey& key, const TableName& parent,
+                               std::string_view lock) const {
     const auto present = [&](const std::string& column) {
         return formatted("NOT ({})", is_null("_c." + quote(column)));
     };
-    return formatted("{} AND NOT EXISTS (SELECT 1 FROM {} _p WHERE {})",
+    return formatted("{} AND NOT EXISTS (SELECT 1 FROM {} _p WHERE {}{})",
                      join(key.columns, " AND ", present), qualified(parent),
-                     matching("_p", key.parent_columns, "_c", key.columns));
+                     matching("_p", key.parent_columns, "_c", key.columns), lock);
 }
 
 std::string label(const Table& table, const Index& index) {

@@ -32,6 +32,7 @@ struct Capabilities {
     std::string helper_options;
     std::size_t max_name_bytes = std::string::npos;
     std::size_t max_name_characters = std::string::npos;
+    std::size_t max_columns = 0;
     bool table_names_ignore_case = false;
     bool column_names_ignore_case = false;
     /// A database holds several schemas, and a copy may create them.
@@ -158,7 +159,8 @@ public:
 
     /// The type of `position_column`.
     virtual Type position_type() const { return named(integer_type(64), "bigint"); }
-    /// Makes a table of bare columns and `position_column`. A temporary one has no schema.
+    /// Makes a table of bare columns and, if there is room, `position_column`. A temporary one has
+    /// no schema.
     virtual std::string create_staging(const TableName& name, std::span<const Column> columns,
                                        bool temporary) const = 0;
     /// Readies a filled staging table for joins on the key. These may fail.
@@ -180,6 +182,8 @@ public:
     virtual std::string exclude_writers(const TableName& /*table*/) const { return {}; }
     /// Makes deferred constraints blame the statement that breaks them.
     virtual std::string check_at_once() const { return {}; }
+    /// Ends a query whose rows must stay until the transaction ends, where no check sees to that.
+    virtual std::string share_lock() const { return {}; }
     /// Turns the checks of foreign keys off or on, for CycleLoading::unchecked.
     virtual std::string check_foreign_keys(bool /*on*/) const { return {}; }
 
@@ -189,8 +193,14 @@ public:
     std::string matching(const std::string& left_table, const Strings& left,
                          const std::string& right_table, const Strings& right) const;
     /// A condition: the row _c has all values of the key, and `parent` has no such row.
-    std::string is_orphan(const ForeignKey& key, const TableName& parent) const;
+    std::string is_orphan(const ForeignKey& key, const TableName& parent,
+                          std::string_view lock = {}) const;
     virtual std::string is_null(const std::string& value) const { return value + " IS NULL"; }
+
+protected:
+    /// CREATE TABLE for `create_staging`, with the definitions that it is given.
+    std::string staging_statement(const TableName& name, Strings columns, std::string_view position,
+                                  bool temporary) const;
 };
 
 /// How the report names things that are left behind.

@@ -114,11 +114,16 @@ std::string Cursor::note() const {
     const std::int64_t amount = lookback(saw_times_);
     const std::string span = saw_times_ ? format_span(std::chrono::milliseconds(amount / 1000))
                                         : format_count(amount) + " values";
+    // From the second run on, a transaction's age follows from when it was first seen.
+    const auto is_dated = [&](const OpenTransaction& open) {
+        return open.age || open.writes || earlier_;
+    };
+    const bool visible = activity_.complete && std::ranges::all_of(activity_.open, is_dated);
     return formatted(
         "each run reads back {} of {}, for rows that commit late{}", span, column_.name,
-        activity_.complete ? ", and further if the source has older open transactions"
-                           : "; the source's open transactions are not visible, so one that lasts "
-                             "longer needs a larger --lookback");
+        visible ? ", and further if the source has older open transactions"
+                : "; the source's open transactions are not visible, so one that lasts "
+                  "longer needs a larger --lookback");
 }
 
 void Cursor::observe(const Values& values) {

@@ -18,7 +18,7 @@ std::uint64_t refuse_orphans(Connection& target, Tables tables, StagedRows& chil
                              const ForeignKey& key) {
     const Dialect& dialect = target.dialect();
     std::string from = child.name() + " _c";
-    std::string condition = dialect.is_orphan(key, key.parent);
+    std::string condition = dialect.is_orphan(key, key.parent, dialect.share_lock());
     const auto parent = std::ranges::find(
         tables, key.parent, [](const StagedRows* rows) { return rows->table().plan.target.name; });
     const bool incoming =
@@ -101,7 +101,7 @@ void without_key_checks(Connection& target, const std::function<void()>& work) {
 }
 
 std::vector<std::uint64_t> execute_together(Connection& target, const Strings& statements) {
-    if (statements.size() == 1 || target.dialect().can.cycles == CycleLoading::unchecked) {
+    if (statements.size() <= 1 || target.dialect().can.cycles == CycleLoading::unchecked) {
         return collect(statements, [&](const std::string& sql) { return target.execute(sql); });
     }
     Strings parts;

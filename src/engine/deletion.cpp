@@ -137,12 +137,22 @@ void Deletion::check_unreferenced(const Doomed& rows, const Tables& group) {
 }
 
 void Deletion::delete_group(const Tables& group) {
-    const auto sql = [&](const Doomed* rows) {
-        return delete_sql(*rows, rows->condition(dialect_.qualified(target_of(*rows).name)));
-    };
+    Strings statements;
+    for (const Doomed* rows : group) {
+        const std::string condition = rows->condition(dialect_.qualified(target_of(*rows).name));
+        // Counted first: a statement's own count leaves out those that went by a cascade among
+        // them.
+        const std::int64_t count =
+            target_
+                .query(formatted("SELECT count(*) FROM {} WHERE {}",
+                                 dialect_.own_rows(target_of(*rows)), condition))
+                .at(0)
+                .integer(0);
+        rows->table->rows.deleted += count;
+        if (count > 0) statements.push_back(delete_sql(*rows, condition));
+    }
     // The rows may refer to each other, and nothing else does.
-    const auto deleted = execute_together(target_, collect(group, sql));
-    for (std::size_t i = 0; i < group.size(); ++i) group[i]->table->rows.deleted += deleted[i];
+    execute_together(target_, statements);
 }
 
 void Deletion::delete_rest() {

@@ -58,7 +58,7 @@ struct TableRun {
     std::optional<Cursor> cursor;
 
     bool has_positions() const {
-        return plan.staging != Staging::none || locator == Locator::position;
+        return plan.has_room && (plan.staging != Staging::none || locator == Locator::position);
     }
     std::uint64_t kept_rows() const { return rows.read - rows.skipped - rows.rejected; }
     /// Runs `step`, and names the table in an error from it.

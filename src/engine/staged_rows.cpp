@@ -142,7 +142,16 @@ void StagedRows::refuse_changed_identities() {
     }
 }
 
+void StagedRows::require_positions() const {
+    if (plan_.has_room) return;
+    fail(
+        "it has as many columns as {} allows, which leaves none to tell incoming rows apart by; "
+        "leave one out with --columns",
+        dialect_.can.engine);
+}
+
 void StagedRows::skip(const std::string& positions) {
+    require_positions();
     // By way of another table: MySQL cannot name a temporary one twice in a statement.
     const TableName marks{"", std::string(helper_prefix) + "marks"};
     target_.execute(dialect_.create_staging(marks, {}, true));
@@ -156,6 +165,7 @@ void StagedRows::skip(const std::string& positions) {
 }
 
 std::uint64_t StagedRows::refuse(const std::string& positions, const Error& reason) {
+    require_positions();
     Selection rows{.table = {.name = plan_.staging_table, .columns = columns_}};
     rows.table.columns.push_back({position_column, dialect_.position_type()});
     std::uint64_t refused = 0;
@@ -182,61 +192,88 @@ std::uint64_t StagedRows::refuse(const std::string& positions, const Error& reas
 }
 
 void StagedRows::index_positions() {
+    require_positions();
     const std::string sql = dialect_.index_positions(plan_.staging_table);
     if (!std::exchange(indexed_, true) && !sql.empty()) target_.execute(sql);
 }
 
-std::string StagedRows::update_sql(const std::string& range) const {
+std::vector<Column> StagedRows::changing_columns() const {
     std::vector<Column> changing = columns_;
     std::erase_if(changing, [&](const Column& column) {
+        const bool in_key = std::ranges::contains(plan_.key, column.name);
         // An equal key can be spelt otherwise.
-        const bool fixed = std::ranges::contains(plan_.key, column.name) && !is_collated(column);
-        return fixed || (column.identity && (column.identity->always ||
-                                             std::ranges::contains(plan_.key, column.name)));
+        return !updates_ || (in_key && !is_collated(column)) ||
+               (column.identity && (in_key || column.identity->always));
     });
-    if (!updates_ || changing.empty()) return {};
-    return dialect_.update_from(
-        destination_, plan_.staging_table, collect(changing, &Column::name),
-        all_of({same_key_, range, "NOT " + dialect_.identical("_t", changing)}));
+    return changing;
+}
+
+std::string StagedRows::new_rows(const std::string& range) const {
+    if (!matches_) return formatted("FROM {} _s WHERE {}", name_, all_of({range}));
+    std::string held = dialect_.own_rows(destination_);
+    // Every database can index a derived table; not every one can join two that have no index.
+    if (!destination_.is_unique_on(plan_.key))
+        held = formatted("(SELECT DISTINCT {} FROM {})", dialect_.list(plan_.key), held);
+    return formatted("FROM {} _s LEFT JOIN {} _t ON {} WHERE {}", name_, held, same_key_,
+                     all_of({range, dialect_.is_null("_t." + dialect_.quote(plan_.key[0]))}));
 }
 
 std::string StagedRows::insert_sql(const std::string& range) const {
     const Strings names = collect(columns_, &Column::name);
-    const std::string joined =
-        matches_ ? formatted(" LEFT JOIN {} _t ON {}", dialect_.own_rows(destination_), same_key_)
-                 : "";
-    const std::string unmatched =
-        matches_ ? dialect_.is_null("_t." + dialect_.quote(plan_.key[0])) : "";
-    return formatted("{}SELECT {} FROM {} _s{} WHERE {}",
-                     dialect_.insert_into(destination_.name, names), dialect_.list(names, "_s."),
-                     name_, joined, all_of({range, unmatched}));
+    return formatted("{}SELECT {} {}", dialect_.insert_into(destination_.name, names),
+                     dialect_.list(names, "_s."), new_rows(range));
+}
+
+StagedRows::Applied StagedRows::write_range(const std::string& range, bool inserts) {
+    // Only counting shows what a trigger or rule drops.
+    const bool counts = !destination_.triggers.empty() || !destination_.bulk_obstacle.empty();
+    const auto write = [&](const std::string& sql, const std::string& from) {
+        const std::uint64_t due =
+            counts ? target_.query("SELECT count(*) " + from).at(0).integer(0) : 0;
+        const std::uint64_t written = sql.empty() ? 0 : target_.execute(sql);
+        if (written < due) fail(ErrorKind::bad_row, "a trigger or rule of the table kept it out");
+        return written;
+    };
+    Applied applied;
+    if (const auto changing = changing_columns(); !changing.empty()) {
+        const std::string condition =
+            all_of({same_key_, range, "NOT " + dialect_.identical("_t", changing)});
+        applied.updated = write(dialect_.update_from(destination_, plan_.staging_table,
+                                                     collect(changing, &Column::name), condition),
+                                formatted("FROM {} _s, {} _t WHERE {}", name_,
+                                          dialect_.own_rows(destination_), condition));
+    }
+    // MariaDB refuses an INSERT that lacks a required column even if it has no rows.
+    const bool may_lack_columns = matches_ && columns_.size() < destination_.columns.size();
+    if (may_lack_columns && !target_.finds("SELECT 1 " + new_rows(range))) return applied;
+    if (inserts || matches_)
+        applied.inserted = write(inserts ? insert_sql(range) : "", new_rows(range));
+    return applied;
 }
 
 void StagedRows::apply_or_reject(std::span<const Slice> slices, bool all, bool inserts,
                                  Applied& applied) {
     if (!all) index_positions();
-    const std::string range = all ? "" : range_of(slices);
     Applied these;
-    const auto step = [&] {
-        if (const std::string update = update_sql(range); !update.empty())
-            these.updated = target_.execute(update);
-        if (inserts) these.inserted = target_.execute(insert_sql(range));
-    };
+    const auto step = [&] { these = write_range(all ? "" : range_of(slices), inserts); };
+    const Slice only = slices[0];
+    const bool one_row = slices.size() == 1 && only.rows == 1;
     std::optional<Error> failure;
     // Rows that cannot be taken back must not be tried twice.
     destination_.transactional || !plan_.exists ? void(failure = try_step(target_, step)) : step();
+    // Another session may just have inserted the key. For more rows, halving is the second try.
+    if (failure && one_row && matches_ && failure->kind() == ErrorKind::duplicate)
+        failure = try_step(target_, step);
     if (!failure) {
         applied = {applied.updated + these.updated, applied.inserted + these.inserted};
         return;
     }
-    if (!failure->blames_a_row()) throw Error(*failure);
-    const Slice only = slices[0];
-    if (slices.size() == 1 && only.rows == 1) {
+    if (!failure->blames_a_row() || !plan_.has_room) throw Error(*failure);
+    if (one_row) {
         refuse(formatted("SELECT {} FROM {} _s WHERE {}", position_column, name_, range_of(slices)),
                *failure);
         return;
     }
-    // The halves also succeed where the whole met a row that another session had just inserted.
     const std::array halves{Slice{only.first, only.rows / 2},
                             Slice{only.first + only.rows / 2, only.rows - only.rows / 2}};
     if (slices.size() == 1) slices = halves;

@@ -45,7 +45,11 @@ private:
     std::string repeats(const std::string& partition, bool keep_last) const;
     std::string matched(const std::string& condition) const;
     void skip(const std::string& positions);
-    std::string update_sql(const std::string& range) const;
+    void require_positions() const;
+    std::vector<Column> changing_columns() const;
+    /// "FROM ... WHERE ..." for the rows whose key the target lacks.
+    std::string new_rows(const std::string& range) const;
+    Applied write_range(const std::string& range, bool inserts);
     void apply_or_reject(std::span<const Slice> slices, bool all, bool inserts, Applied& applied);
     void index_positions();
     void count(const Applied& applied);

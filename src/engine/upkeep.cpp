@@ -10,11 +10,17 @@
 namespace rowhaul {
 namespace {
 
+std::shared_ptr<Connection> open_existing(Sessions& sessions) {
+    // Only a reader insists that a file is there.
+    sessions.open(Side::target, true);
+    return sessions.open(Side::target);
+}
+
 class Target {
 public:
     explicit Target(const UpkeepRequest& request)
         : sessions_({nullptr, open_database(request.target)}, never_),
-          connection(sessions_.open(Side::target)),
+          connection(open_existing(sessions_)),
           relations(connection->inventory({request.work_schema}).relations) {}
 
     void lock(const TableName& table) { lock_tables(sessions_, *connection, {&table, 1}); }

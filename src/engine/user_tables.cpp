@@ -82,8 +82,14 @@ void UserTables::add_columns() {
 
 void UserTables::begin() {
     target_.begin(Writes::user_tables);
-    if (run_.job.max_rejects > 0 && !dialect_.check_at_once().empty())
-        target_.execute(dialect_.check_at_once());
+    // A deferred check could not name its row. But a trigger, or a deletion, may need the delay.
+    const auto may_need_delay = [](const TablePlan& table) {
+        return !table.target.triggers.empty() || table.mode == Mode::replace;
+    };
+    const bool at_once =
+        run_.job.max_rejects > 0 ||
+        (!survey_.facts().repairs && std::ranges::none_of(plan_.tables, may_need_delay));
+    if (at_once && !dialect_.check_at_once().empty()) target_.execute(dialect_.check_at_once());
 }
 
 void UserTables::commit_and_go_on() {
@@ -142,6 +148,8 @@ void UserTables::write(std::map<std::size_t, Doomed> doomed) {
     deletion.delete_rest();
     triggers_.check_all();
     for (const TableRun& table : run_.tables) {
+        if (table.plan.staging == Staging::temporary)
+            target_.execute(dialect_.drop_temporary(table.plan.staging_table));
         if (!table.plan.exists || table.kept_rows() == 0) continue;
         Table written{.name = table.plan.target.name, .columns = table.plan.stored_columns()};
         execute_all(run_, target_, dialect_.advance_identities(written), true);

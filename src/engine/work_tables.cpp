@@ -130,16 +130,15 @@ void WorkTables::choose_locator(TableRun& table) const {
     };
     const bool small = table.split.chunks() == 1 && plan.source_table.estimated_rows &&
                        !run_.budget.is_large(plan.source_table);
-    const bool room_for_position = plan.target.columns.size() < 1000;
     if (plan.staging == Staging::kept) {
-        table.locator = Locator::position;
+        table.locator = plan.has_room ? Locator::position : Locator::whole;
     } else if (!small && !table.split.columns.empty() &&
                std::ranges::all_of(table.split.columns, same_order)) {
         table.locator = Locator::range;
     } else if (!small && !dialect_.hidden_row_id(plan.target).empty()) {
         table.locator = Locator::row_id;
     } else {
-        table.locator = small || !room_for_position ? Locator::whole : Locator::position;
+        table.locator = small || !plan.has_room ? Locator::whole : Locator::position;
     }
 }
 

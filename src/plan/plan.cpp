@@ -49,8 +49,9 @@ Staging choose_staging(const Job& job, const TablePlan& table, bool cyclic) {
                                                                                 : Staging::none;
 }
 
-void require_values(TablePlan& table) {
-    const bool matches_keys = table.staging != Staging::none || table.rule != DuplicateRule::error;
+void require_values(const Job& job, TablePlan& table) {
+    const bool matches_keys =
+        !job.key.empty() || table.staging != Staging::none || table.rule != DuplicateRule::error;
     for (Column& column : table.written) {
         column.nullable |= column.nullable_while_loading;
         if (matches_keys && std::ranges::contains(table.key, column.name)) column.nullable = false;
@@ -212,7 +213,14 @@ Plan make_plan(const Job& job, const Facts& facts) {
     }
     plan.order = load_order(plan.tables);
     std::vector<bool> cyclic(plan.tables.size());
-    for (const Group& group : plan.order) {
+    for (Group& group : plan.order) {
+        // A key that only the commit checks could not name its row, so it is checked as in a cycle.
+        const auto is_deferred = [](const ForeignKey& key) {
+            return key.native.contains("DEFERRED");
+        };
+        group.cyclic |=
+            facts.target.can.cycles == CycleLoading::unchecked &&
+            std::ranges::any_of(plan.tables[group.tables[0]].target.foreign_keys, is_deferred);
         for (const std::size_t table : group.tables) cyclic[table] = group.cyclic;
     }
     for (std::size_t i = 0; i < plan.tables.size(); ++i) {
@@ -220,7 +228,9 @@ Plan make_plan(const Job& job, const Facts& facts) {
         table.staging = choose_staging(job, table, cyclic[i]);
         table.staging_table = {table.staging == Staging::kept ? table.work.schema : "",
                                table.work.name + "_s"};
-        require_values(table);
+        table.has_room = (table.exists ? table.written : table.target.columns).size() <
+                         facts.target.can.max_columns;
+        require_values(job, table);
         check_required_columns(table);
         choose_strategy(job, facts, table);
         add_notes(job, table, plan.notes);

@@ -40,6 +40,8 @@ struct TablePlan {
     std::optional<std::size_t> cursor;
 
     Staging staging = Staging::none;
+    /// Its staging or work table can have `position_column` too.
+    bool has_room = true;
     bool bulk = false;
     std::string write_reason;
     TableName work;

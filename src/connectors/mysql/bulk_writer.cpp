@@ -57,15 +57,20 @@ Formatter field_formatter(const Type& type) {
 std::string load_statement(const Dialect& dialect, const Destination& destination) {
     Strings fields;
     Strings assignments;
+    const auto is_encoded = [](const Column& column) {
+        return column.type.kind == Kind::binary || column.type.kind == Kind::bits;
+    };
+    const bool assigns = std::ranges::any_of(destination.columns, is_encoded);
     for (const Column& column : destination.columns) {
         const std::string name = dialect.quote(column.name);
         const std::string variable = formatted("@v{}", fields.size());
-        const bool binary = column.type.kind == Kind::binary;
-        const bool direct = !binary && column.type.kind != Kind::bits;
+        // With a SET clause, MariaDB renumbers an id of 0 unless the clause sets that too.
+        const bool direct = !is_encoded(column) && !(assigns && column.identity);
         fields.push_back(direct ? name : variable);
         if (direct) continue;
-        assignments.push_back(binary ? formatted("{} = UNHEX({})", name, variable)
-                                     : formatted("{} = CAST({} AS DECIMAL(20))", name, variable));
+        assignments.push_back(column.type.kind == Kind::binary
+                                  ? formatted("{} = UNHEX({})", name, variable)
+                                  : formatted("{} = CAST({} AS DECIMAL(20))", name, variable));
     }
     return formatted(
         "LOAD DATA LOCAL INFILE 'rowhaul' INTO TABLE {} CHARACTER SET utf8mb4 ({}){}{}",

@@ -24,19 +24,24 @@ constexpr auto session_sql =
     "1073741824, "
     "net_read_timeout = 2000000, net_write_timeout = 2000000, wait_timeout = 2000000, ";
 
-Server set_up_session(Link& link) {
+Server set_up_session(Link& link, Side side) {
     Server server{.mariadb = link.is_mariadb(), .version = link.version()};
     if (server.version < (server.mariadb ? 100500 : 80023))
         fail("MySQL 8.0.23, MariaDB 10.5 or later is needed");
-    link.execute(
-        std::string(session_sql) +
-        (server.mariadb
-             ? "join_cache_level = 4, max_statement_time = 0, idle_transaction_timeout = 0, "
-               "idle_readonly_transaction_timeout = 0, idle_write_transaction_timeout = 0"
-             : "max_execution_time = 0, information_schema_stats_expiry = 0"));
-    link.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    link.execute(std::string(session_sql) +
+                 (server.mariadb
+                      ? "max_statement_time = 0, idle_transaction_timeout = 0, "
+                        "idle_readonly_transaction_timeout = 0, idle_write_transaction_timeout = 0"
+                      : "max_execution_time = 0, information_schema_stats_expiry = 0"));
     const Row row =
-        link.query("SELECT @@local_infile, @@lower_case_table_names, @@max_allowed_packet").at(0);
+        link.query(
+                "SELECT @@local_infile, @@lower_case_table_names, @@max_allowed_packet, "
+                "@@log_bin AND @@binlog_format = 'STATEMENT'")
+            .at(0);
+    // READ COMMITTED locks only the rows that it changes, but a log of statements forbids it.
+    const bool locks_little = side == Side::target && !row.flag(3);
+    link.execute(formatted("SET SESSION TRANSACTION ISOLATION LEVEL {}",
+                           locks_little ? "READ COMMITTED" : "REPEATABLE READ"));
     server.local_infile = row.flag(0);
     server.names_ignore_case = row.integer(1) != 0;
     server.max_packet = row.integer(2);
@@ -47,9 +52,9 @@ Server set_up_session(Link& link) {
 
 class MySqlConnection : public Connection {
 public:
-    explicit MySqlConnection(const Address& address)
+    MySqlConnection(const Address& address, Side side)
         : link_(address),
-          dialect_(set_up_session(link_)),
+          dialect_(set_up_session(link_, side)),
           catalog_(link_, dialect_, dialect_.server()) {}
 
     const Dialect& dialect() const override { return dialect_; }
@@ -129,8 +134,8 @@ public:
                                        : address_.socket;
         return formatted("mysql://{}/{}", server, address_.database);
     }
-    std::shared_ptr<Connection> connect(Side) override {
-        return std::make_shared<MySqlConnection>(address_);
+    std::shared_ptr<Connection> connect(Side side) override {
+        return std::make_shared<MySqlConnection>(address_, side);
     }
     Snapshot begin_snapshot(std::span<std::shared_ptr<Connection>> connections,
                             const SnapshotRequest& request) override {

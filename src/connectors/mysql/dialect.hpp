@@ -36,6 +36,7 @@ public:
     std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;
     std::string exclude_writers(const TableName& table) const override;
+    std::string share_lock() const override { return " LOCK IN SHARE MODE"; }
     std::string check_foreign_keys(bool on) const override;
 
 private:

@@ -12,8 +12,8 @@ bool among(unsigned code, std::initializer_list<unsigned> codes) {
 ErrorKind kind_of(unsigned code, std::string_view state) {
     if (among(code, {1022, 1062, 1586, 1859})) return ErrorKind::duplicate;
     if (among(code, {1216, 1452})) return ErrorKind::orphan;
-    // Cut, too big, wrongly encoded, in no partition, or against a check.
-    if (among(code, {1118, 1265, 1300, 1301, 1366, 1526, 1748, 3643, 3819, 3854, 3988}))
+    // Cut, too big, missing, wrongly encoded, in no partition, or against a check.
+    if (among(code, {1118, 1265, 1300, 1301, 1364, 1366, 1526, 1748, 3643, 3819, 3854, 3988}))
         return ErrorKind::bad_row;
     if (among(code, {1044, 1045, 1142, 1143, 1227, 1290})) return ErrorKind::permission;
     // Lock waits, deadlocks, and connections that were lost or killed.

@@ -17,10 +17,9 @@ std::string exact(const Type& type, const std::string& value) {
 std::string MySqlDialect::create_staging(const TableName& name, std::span<const Column> columns,
                                          bool temporary) const {
     // Without NULL, an older server makes a TIMESTAMP stamp itself.
-    const auto definition = [&](const Column& column) { return bare_column(column) + " NULL, "; };
-    return formatted("CREATE {}TABLE {} ({}{} bigint PRIMARY KEY) ENGINE=InnoDB COLLATE={}",
-                     temporary ? "TEMPORARY " : "", qualified(name), join(columns, "", definition),
-                     position_column, server_.exact_collation());
+    const auto definition = [&](const Column& column) { return bare_column(column) + " NULL"; };
+    return staging_statement(name, collect(columns, definition), "bigint PRIMARY KEY", temporary) +
+           " ENGINE=InnoDB COLLATE=" + server_.exact_collation();
 }
 
 std::string MySqlDialect::drop_temporary(const TableName& name) const {
@@ -33,8 +32,14 @@ std::string MySqlDialect::update_from(const Table& table, const TableName& stagi
     const auto assignment = [&](const std::string& column) {
         return formatted("_t.{0} = _s.{0}", quote(column));
     };
-    return formatted("UPDATE {} _t, {} _s SET {} WHERE {}", qualified(table.name),
-                     qualified(staging), join(columns, ", ", assignment), condition);
+    // A scan of the table would wait for every row that others hold. With an index to use, the
+    // staged rows go first.
+    const bool indexed = std::ranges::any_of(table.unique_keys(), [&](const Index* index) {
+        return condition.starts_with("_t." + quote(index->parts[0].column) + " =");
+    });
+    return formatted("UPDATE {} _s {} {} _t SET {} WHERE {}", qualified(staging),
+                     indexed ? "STRAIGHT_JOIN" : "JOIN", qualified(table.name),
+                     join(columns, ", ", assignment), condition);
 }
 
 std::string MySqlDialect::identical(const std::string& row, std::span<const Column> columns) const {
@@ -66,8 +71,20 @@ std::string MySqlDialect::witness(const Column& column) const {
     }
 }
 
-std::string MySqlDialect::checksum(std::span<const Column>) const {
-    return {};
+std::string MySqlDialect::checksum(std::span<const Column> columns) const {
+    const auto field = [&](const Column& column) {
+        const Type& type = column.type;
+        std::string value = exact(type, quote(column.name));
+        // Long strings are hashed first: a result past max_allowed_packet would be NULL.
+        if (!is_number(type) && width_of(type) == 0) {
+            value = type.length > 0 && type.length <= 255
+                        ? formatted("QUOTE(CAST({} AS BINARY))", quote(column.name))
+                        : "SHA1(" + value + ")";
+        }
+        return column.nullable ? "IFNULL(" + value + ", 'NULL')" : value;
+    };
+    return formatted("SUM(CAST(CONV(LEFT(MD5(CONCAT_WS(',', {})), 16), 16, 10) AS UNSIGNED))",
+                     join(columns, ", ", field));
 }
 
 std::string MySqlDialect::exclude_writers(const TableName& table) const {

@@ -47,6 +47,7 @@ PostgresDialect::PostgresDialect()
                .family = "PostgreSQL",
                .syntax = sql_syntax,
                .max_name_bytes = 63,
+               .max_columns = 1600,
                .schemas = true,
                .late_not_null = true,
                .whole_rows = true,

@@ -10,10 +10,9 @@ Type PostgresDialect::position_type() const {
 
 std::string PostgresDialect::create_staging(const TableName& name, std::span<const Column> columns,
                                             bool temporary) const {
-    const auto definition = [&](const Column& column) { return bare_column(column) + ", "; };
-    return formatted("CREATE {}TABLE {} ({}{} bigint) WITH (autovacuum_enabled = false)",
-                     temporary ? "TEMPORARY " : "", qualified(name), join(columns, "", definition),
-                     position_column);
+    const auto definition = [&](const Column& column) { return bare_column(column); };
+    return staging_statement(name, collect(columns, definition), "bigint", temporary) +
+           " WITH (autovacuum_enabled = false)";
 }
 
 Strings PostgresDialect::prepare_staging(const TableName& name, const Strings& key) const {

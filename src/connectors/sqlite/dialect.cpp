@@ -92,6 +92,7 @@ SqliteDialect::SqliteDialect()
     : Dialect({.engine = "SQLite",
                .family = "SQLite",
                .syntax = sql_syntax,
+               .max_columns = 2000,
                .table_names_ignore_case = true,
                .column_names_ignore_case = true,
                .parallel_writes = false}) {}

@@ -13,10 +13,9 @@ std::string SqliteDialect::create_staging(const TableName& name, std::span<const
     const auto definition = [&](Column column) {
         // ANY means no affinity only in a strict table.
         if (column.type.wire == none) column.type.native.clear();
-        return bare_column(column) + ", ";
+        return bare_column(column);
     };
-    return formatted("CREATE {}TABLE {} ({}{} INTEGER PRIMARY KEY)", temporary ? "TEMPORARY " : "",
-                     qualified(name), join(columns, "", definition), position_column);
+    return staging_statement(name, collect(columns, definition), "INTEGER PRIMARY KEY", temporary);
 }
 
 // ABORT overrides a table's own ON CONFLICT clause, which could drop or overwrite rows.
