@@ -17,7 +17,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(MariaDB REQUIRED IMPORTED_TARGET libmariadb)
 pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
 
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_compile_options(-fno-plt -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 # Makes src/<folder> a library. Its headers are visible, as "<name>/file.hpp", only to the
 # libraries that link it, so an include that points the wrong way does not compile.

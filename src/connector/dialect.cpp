@@ -52,7 +52,7 @@ Strings Dialect::prepare_staging(const TableName& name, const Strings& key) cons
 }
 
 std::string Dialect::update_from(const Table& table, const TableName& staging,
-                                 const Strings& columns, const std::string& condition) const {
+                                 const Strings& columns, const std::string& condition, bool) const {
     const auto assignment = [&](const std::string& column) {
         return formatted("{0} = _s.{0}", quote(column));
     };

@@ -149,7 +149,7 @@ public:
     virtual Statements build(const NewTable& table) const = 0;
     /// Gives all work tables their own names and foreign keys, as one step.
     virtual Statements publish(std::span<const NewTable> tables) const = 0;
-    virtual std::string analyze(const TableName& table) const = 0;
+    virtual std::string analyze(const Table& table) const = 0;
     /// Moves an existing table's identities past the ids that were written.
     virtual Statements advance_identities(const Table& /*table*/) const { return {}; }
     /// A column's name and type, without any rule.
@@ -168,9 +168,13 @@ public:
     /// Makes ranges of positions quick to find, if they are not.
     virtual std::string index_positions(const TableName& /*staging*/) const { return {}; }
     virtual std::string drop_temporary(const TableName& name) const;
-    /// Sets columns of `table`, as _t, to those of `staging`, as _s.
+    /// Makes joins look each row up in an index, or lets the database choose again.
+    virtual std::string prefer_lookups(bool /*on*/) const { return {}; }
+    /// Sets columns of `table`, as _t, to those of `staging`, as _s. `indexed` is whether `table`
+    /// has an index for the join.
     virtual std::string update_from(const Table& table, const TableName& staging,
-                                    const Strings& columns, const std::string& condition) const;
+                                    const Strings& columns, const std::string& condition,
+                                    bool indexed) const;
     /// "INSERT INTO table (columns) ", before a SELECT that gives identities their values too.
     virtual std::string insert_into(const TableName& table, const Strings& columns) const;
     /// A condition: in `row` and _s these columns are the same to the bit, whatever the collation.

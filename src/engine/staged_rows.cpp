@@ -239,13 +239,15 @@ StagedRows::Applied StagedRows::write_range(const std::string& range, bool inser
         const std::string condition =
             all_of({same_key_, range, "NOT " + dialect_.identical("_t", changing)});
         applied.updated = write(dialect_.update_from(destination_, plan_.staging_table,
-                                                     collect(changing, &Column::name), condition),
+                                                     collect(changing, &Column::name), condition,
+                                                     destination_.is_unique_on(plan_.key)),
                                 formatted("FROM {} _s, {} _t WHERE {}", name_,
                                           dialect_.own_rows(destination_), condition));
     }
     // MariaDB refuses an INSERT that lacks a required column even if it has no rows.
-    const bool may_lack_columns = matches_ && columns_.size() < destination_.columns.size();
-    if (may_lack_columns && !target_.finds("SELECT 1 " + new_rows(range))) return applied;
+    if (matches_ && plan_.lacking_column() != nullptr &&
+        !target_.finds("SELECT 1 " + new_rows(range)))
+        return applied;
     if (inserts || matches_)
         applied.inserted = write(inserts ? insert_sql(range) : "", new_rows(range));
     return applied;
@@ -255,7 +257,17 @@ void StagedRows::apply_or_reject(std::span<const Slice> slices, bool all, bool i
                                  Applied& applied) {
     if (!all) index_positions();
     Applied these;
-    const auto step = [&] { these = write_range(all ? "" : range_of(slices), inserts); };
+    // For a few rows PostgreSQL would scan the table, though looking them up is twice as fast.
+    std::uint64_t rows = 0;
+    for (const Slice& slice : slices) rows += slice.rows;
+    const bool looks_up = matches_ && destination_.is_unique_on(plan_.key) &&
+                          destination_.triggers.empty() && rows * 4 < destination_.estimated_rows &&
+                          !dialect_.prefer_lookups(true).empty();
+    const auto step = [&] {
+        if (looks_up) target_.execute(dialect_.prefer_lookups(true));
+        these = write_range(all ? "" : range_of(slices), inserts);
+        if (looks_up) target_.execute(dialect_.prefer_lookups(false));
+    };
     const Slice only = slices[0];
     const bool one_row = slices.size() == 1 && only.rows == 1;
     std::optional<Error> failure;

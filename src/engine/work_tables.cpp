@@ -310,16 +310,16 @@ Statements WorkTables::removal() const {
 }
 
 void WorkTables::analyze() {
-    std::vector<TableName> changed;
+    std::vector<const Table*> changed;
     for (const TableRun& table : run_.tables) {
         const bool filled = table.plan.has_rows == false || table.plan.mode == Mode::replace;
-        if (filled && table.rows.read > 0) changed.push_back(table.plan.target.name);
+        if (filled && table.rows.read > 0) changed.push_back(&table.plan.target);
     }
     run_.sessions.for_each(changed.size(),
                            writers_.empty() ? Connections{survey_.target()} : writers_,
                            [&](std::size_t number, Connection& target) {
                                try {
-                                   target.execute(dialect_.analyze(changed[number]));
+                                   target.execute(dialect_.analyze(*changed[number]));
                                } catch (const Error& error) {
                                    if (error.kind() != ErrorKind::permission) throw;
                                }

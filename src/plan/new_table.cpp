@@ -233,6 +233,15 @@ private:
         return named(type, "");
     }
 
+    /// MySQL's JSON gives out numbers that it rounds when it takes them in again.
+    bool takes_own_values(const Column& column) {
+        if (column.type.kind != Kind::json || !column.generation.empty()) return true;
+        const JsonTraits taken = facts_.target.receiving_type(column.type, column.type).json;
+        if (column.type.json.within(taken)) return true;
+        const Profile* profile = profile_of(column);
+        return profile == nullptr || profile->narrowed(column.type).json.within(taken);
+    }
+
     void allow_for_zero_dates(const Column& from, Column& column) {
         if (column.nullable || !from.type.irregular_dates || same_family()) return;
         const bool zero_default = from.default_value.text.starts_with("0000-00-00");
@@ -249,7 +258,8 @@ private:
         Column column = from;
         column.name = names_.at(from.name);
         const Cast* cast = cast_for(facts_, facts_of_table_, from);
-        const bool kept = cast == nullptr && facts_.target.keeps(from.type, facts_.source.can);
+        const bool kept = cast == nullptr && facts_.target.keeps(from.type, facts_.source.can) &&
+                          takes_own_values(from);
         if (!kept) {
             column.type = cast != nullptr ? cast->to : values_of(from);
             column.prerequisites.clear();

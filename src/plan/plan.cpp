@@ -61,15 +61,11 @@ void require_values(const Job& job, TablePlan& table) {
 /// MySQL's bulk path would make up a value.
 void check_required_columns(const TablePlan& table) {
     if (!table.exists || table.staging != Staging::none || !table.target.triggers.empty()) return;
-    for (const Column& column : table.target.columns) {
-        const bool fills_itself = column.nullable || column.generated || column.identity ||
-                                  !column.type.base.empty() ||
-                                  column.default_value.form != Default::Form::none;
-        if (fills_itself || table.place_of(column.name) < table.written.size()) continue;
+    if (const Column* column = table.lacking_column()) {
         fail(
             "table {}: column {} needs a value, and the source has none for it; give it a default, "
             "or a value in a --query",
-            shown(table.target.name), column.name);
+            shown(table.target.name), column->name);
     }
 }
 
@@ -186,6 +182,16 @@ void check_casts(const Facts& facts) {
 
 std::size_t TablePlan::place_of(const std::string& written_column) const {
     return std::ranges::find(written, written_column, &Column::name) - written.begin();
+}
+
+const Column* TablePlan::lacking_column() const {
+    for (const Column& column : target.columns) {
+        const bool fills_itself = column.nullable || column.generated || column.identity ||
+                                  !column.type.base.empty() ||
+                                  column.default_value.form != Default::Form::none;
+        if (!fills_itself && place_of(column.name) == written.size()) return &column;
+    }
+    return nullptr;
 }
 
 std::vector<Column> TablePlan::stored_columns() const {

@@ -56,6 +56,8 @@ struct TablePlan {
         return staging != Staging::none ? staging_table : exists ? target.name : work;
     }
     std::size_t place_of(const std::string& written_column) const;
+    /// A column of the target that needs a value and gets none.
+    const Column* lacking_column() const;
     /// The target's own definitions of the written columns.
     std::vector<Column> stored_columns() const;
 };

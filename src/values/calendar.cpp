@@ -1,5 +1,6 @@
 #include "values/calendar.hpp"
 
+#include <array>
 #include <charconv>
 
 namespace rowhaul {
@@ -145,10 +146,22 @@ std::pair<std::int32_t, std::int64_t> split_timestamp(std::int64_t timestamp) {
 }
 
 void format_date(std::int32_t date, Bytes& out) {
+    // A table has few distinct dates, and working one out costs more than the rest of a field.
+    struct Known {
+        std::int32_t date = plus_infinity<std::int32_t>;
+        std::array<char, 12> text{};
+    };
+    static constinit thread_local std::array<Known, 4096> known;
     if (is_infinite(date)) return out.append(date > 0 ? "infinity" : "-infinity");
+    Known& slot = known[static_cast<std::uint32_t>(date) % known.size()];
+    char* const start = out.room(16);
+    if (slot.date == date) {
+        store(start, slot.text);
+        return out.end_at(start + 10);
+    }
     const CivilDate civil = civil_date(date);
     const int year = std::abs(civil.year);
-    char* at = out.room(16);
+    char* at = start;
     if (civil.year < 0 || year > 9999) *at++ = civil.year < 0 ? '-' : '+';
     if (year > 9999) at = std::to_chars(at, at + 4, year / 10'000).ptr;
     at = two_digits(two_digits(at, year / 100 % 100), year % 100);
@@ -156,6 +169,7 @@ void format_date(std::int32_t date, Bytes& out) {
     at = two_digits(at, civil.month);
     *at++ = '-';
     out.end_at(two_digits(at, civil.day));
+    if (at == start + 8) slot = {date, load<decltype(slot.text)>(start)};
 }
 
 void format_time(std::int64_t time, Bytes& out) {

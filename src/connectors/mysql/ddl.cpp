@@ -143,8 +143,8 @@ Statements MySqlDialect::publish(std::span<const NewTable> tables) const {
     return steps;
 }
 
-std::string MySqlDialect::analyze(const TableName& table) const {
-    return "ANALYZE TABLE " + qualified(table);
+std::string MySqlDialect::analyze(const Table& table) const {
+    return "ANALYZE TABLE " + qualified(table.name);
 }
 
 }  // namespace rowhaul::mysql

@@ -27,12 +27,12 @@ public:
     Statements create(const NewTable& table) const override;
     Statements build(const NewTable& table) const override;
     Statements publish(std::span<const NewTable> tables) const override;
-    std::string analyze(const TableName& table) const override;
+    std::string analyze(const Table& table) const override;
     std::string create_staging(const TableName& name, std::span<const Column> columns,
                                bool temporary) const override;
     std::string drop_temporary(const TableName& name) const override;
     std::string update_from(const Table& table, const TableName& staging, const Strings& columns,
-                            const std::string& condition) const override;
+                            const std::string& condition, bool indexed) const override;
     std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;
     std::string exclude_writers(const TableName& table) const override;

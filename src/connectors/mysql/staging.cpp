@@ -6,8 +6,13 @@ namespace {
 
 /// An expression that differs wherever the values do.
 std::string exact(const Type& type, const std::string& value) {
-    if (type.kind == Kind::float32 || type.kind == Kind::float64)
-        return formatted("CAST({} * 1e0 AS BINARY)", value);
+    if (type.kind == Kind::float32 || type.kind == Kind::float64) {
+        // Only as JSON does MySQL print every digit of a computed double.
+        return formatted(
+            "IF({0} IS NULL, NULL, TRIM(']' FROM SUBSTRING(CAST(JSON_ARRAY({0} * 1e0) AS BINARY), "
+            "2)))",
+            value);
+    }
     const bool collated = type.kind == Kind::text || type.kind == Kind::json;
     return collated ? formatted("CAST({} AS BINARY)", value) : value;
 }
@@ -28,15 +33,13 @@ std::string MySqlDialect::drop_temporary(const TableName& name) const {
 }
 
 std::string MySqlDialect::update_from(const Table& table, const TableName& staging,
-                                      const Strings& columns, const std::string& condition) const {
+                                      const Strings& columns, const std::string& condition,
+                                      bool indexed) const {
     const auto assignment = [&](const std::string& column) {
         return formatted("_t.{0} = _s.{0}", quote(column));
     };
     // A scan of the table would wait for every row that others hold. With an index to use, the
     // staged rows go first.
-    const bool indexed = std::ranges::any_of(table.unique_keys(), [&](const Index* index) {
-        return condition.starts_with("_t." + quote(index->parts[0].column) + " =");
-    });
     return formatted("UPDATE {} _s {} {} _t SET {} WHERE {}", qualified(staging),
                      indexed ? "STRAIGHT_JOIN" : "JOIN", qualified(table.name),
                      join(columns, ", ", assignment), condition);
@@ -63,7 +66,7 @@ std::string MySqlDialect::witness(const Column& column) const {
     const std::string name = quote(column.name);
     switch (column.type.kind) {
     case Kind::float32:
-    case Kind::float64: return formatted("CONCAT({} * 1e0)", name);
+    case Kind::float64: return exact(column.type, name);
     case Kind::bits: return formatted("LPAD(BIN({}), {}, '0')", name, column.type.length);
     default:
         return is_number(column.type) || width_of(column.type) > 0 ? formatted("CONCAT({})", name)

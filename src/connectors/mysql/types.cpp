@@ -183,11 +183,8 @@ std::optional<Type> parse_type(const std::string& native, const Server& server) 
 
 Type column_type(const Type& from, const Server& server) {
     Type type = parse_type(column_spelling(from, server), server).value();
-    if (type.kind == Kind::text || type.kind == Kind::enumeration) {
-        // Padded text goes on comparing equal to itself without the padding.
-        type.collation =
-            from.kind == Kind::text && from.fixed ? "utf8mb4_bin" : server.exact_collation();
-    }
+    if (type.kind == Kind::text || type.kind == Kind::enumeration)
+        type.collation = server.exact_collation();
     return type;
 }
 

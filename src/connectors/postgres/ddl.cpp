@@ -231,8 +231,11 @@ Statements PostgresDialect::publish(std::span<const NewTable> tables) const {
     return steps;
 }
 
-std::string PostgresDialect::analyze(const TableName& table) const {
-    return "ANALYZE " + qualified(table);
+std::string PostgresDialect::analyze(const Table& table) const {
+    // A small sample, for a start. With the columns named, autovacuum still follows with a full
+    // one.
+    return formatted("SET LOCAL default_statistics_target = 10; ANALYZE {} ({})",
+                     qualified(table.name), list(collect(table.columns, &Column::name)));
 }
 
 Statements PostgresDialect::advance_identities(const Table& table) const {

@@ -30,13 +30,14 @@ public:
     Statements create(const NewTable& table) const override;
     Statements build(const NewTable& table) const override;
     Statements publish(std::span<const NewTable> tables) const override;
-    std::string analyze(const TableName& table) const override;
+    std::string analyze(const Table& table) const override;
     Statements advance_identities(const Table& table) const override;
     Type position_type() const override;
     std::string create_staging(const TableName& name, std::span<const Column> columns,
                                bool temporary) const override;
     Strings prepare_staging(const TableName& name, const Strings& key) const override;
     std::string index_positions(const TableName& staging) const override;
+    std::string prefer_lookups(bool on) const override;
     std::string insert_into(const TableName& table, const Strings& columns) const override;
     std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;

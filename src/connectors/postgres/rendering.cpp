@@ -6,6 +6,45 @@
 
 namespace rowhaul::postgres {
 
+namespace {
+
+/// The server's own hash functions are the fastest, once what they ignore is made up for.
+std::string hash_of_value(const Type& type, const std::string& value, std::size_t seed) {
+    switch (type.kind == Kind::enumeration ? 0 : type.wire) {
+    case boolean:
+    case int2:
+    case int4: return formatted("hashint4extended({}::int, {})", value, seed);
+    case int8:
+        return formatted("hashint8extended({0}, {1}) # hashint8extended({0} >> 32, {1} + 1)", value,
+                         seed);
+    case date:
+        return formatted(
+            "hashint4extended(CASE WHEN isfinite({0}) THEN {0} - date '2000-01-01' WHEN {0} > "
+            "'epoch' THEN 2147483647 "
+            "WHEN {0} < 'epoch' THEN -2147483647 END, {1})",
+            value, seed);
+    case timestamp: return formatted("timestamp_hash_extended({}, {})", value, seed);
+    case timestamptz:
+        return formatted("timestamp_hash_extended({} AT TIME ZONE 'UTC', {})", value, seed);
+    case uuid: return formatted("uuid_hash_extended({}, {})", value, seed);
+    case numeric:
+        // It leaves out the sign and the scale, and mixes the magnitude in only weakly.
+        if (type.precision == 0) break;
+        return formatted("hashint8extended(hash_numeric_extended({0}, 2), {1} + ({0} < 0)::int)",
+                         value, seed);
+    case bpchar:
+        if (!type.fixed)
+            return formatted(
+                R"(hashtextextended(({0} || ' ' || octet_length({0})) COLLATE "C", {1}))", value,
+                seed);
+        return formatted(R"(hashbpcharextended({} COLLATE "C", {}))", value, seed);
+    default: break;
+    }
+    return formatted(R"(hashtextextended({}::text COLLATE "C", {}))", value, seed);
+}
+
+}  // namespace
+
 std::string select_item(const Dialect& dialect, const Column& column) {
     std::string value = dialect.quote(column.name);
     const Type& type = column.type;
@@ -38,14 +77,15 @@ std::string PostgresDialect::witness(const Column& column) const {
 }
 
 std::string PostgresDialect::checksum(std::span<const Column> columns) const {
-    const auto item = [&](const Column& column) {
-        // The binary form of these holds type ids, which differ between databases.
-        const bool as_text = column.type.kind == Kind::array || column.type.kind == Kind::other;
-        if (as_text || column.type.kind == Kind::enumeration) return quote(column.name) + "::text";
-        return quote(column.name) + (column.type.base.empty() ? "" : "::" + column.type.base);
-    };
-    return formatted("sum(uuid_hash_extended(md5(record_send(ROW({})))::uuid, 0))",
-                     join(columns, ", ", item));
+    Strings hashes;
+    for (const Column& column : columns) {
+        const std::size_t seed = 2 * hashes.size() + 2;
+        hashes.push_back(formatted("coalesce({}, {})",
+                                   hash_of_value(column.type, quote(column.name), seed),
+                                   static_cast<std::int64_t>(hash_of(std::to_string(seed)))));
+    }
+    // Hashed once more, so that values swapped between rows change the sum.
+    return formatted("sum(hashtextextended(({})::text, 0))", join(hashes, " # "));
 }
 
 }  // namespace rowhaul::postgres

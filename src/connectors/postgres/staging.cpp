@@ -18,12 +18,18 @@ std::string PostgresDialect::create_staging(const TableName& name, std::span<con
 Strings PostgresDialect::prepare_staging(const TableName& name, const Strings& key) const {
     Strings columns = key;
     columns.emplace_back(position_column);
-    return {formatted("ANALYZE {} ({})", qualified(name), list(columns))};
+    return {formatted("SET LOCAL default_statistics_target = 10; ANALYZE {} ({})", qualified(name),
+                      list(columns))};
 }
 
 std::string PostgresDialect::index_positions(const TableName& staging) const {
     return formatted("CREATE INDEX IF NOT EXISTS {} ON {} ({})", quote(staging.name + "_position"),
                      qualified(staging), position_column);
+}
+
+std::string PostgresDialect::prefer_lookups(bool on) const {
+    return formatted("SET LOCAL enable_hashjoin = {0}; SET LOCAL enable_mergejoin = {0}",
+                     on ? "off" : "DEFAULT");
 }
 
 std::string PostgresDialect::insert_into(const TableName& table, const Strings& columns) const {

@@ -206,8 +206,8 @@ Statements SqliteDialect::publish(std::span<const NewTable> tables) const {
     return steps;
 }
 
-std::string SqliteDialect::analyze(const TableName& table) const {
-    return "ANALYZE " + qualified(table);
+std::string SqliteDialect::analyze(const Table& table) const {
+    return "ANALYZE " + qualified(table.name);
 }
 
 }  // namespace rowhaul::sqlite

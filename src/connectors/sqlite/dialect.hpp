@@ -19,13 +19,13 @@ public:
     Statements create(const NewTable& table) const override;
     Statements build(const NewTable& /*table*/) const override { return {}; }
     Statements publish(std::span<const NewTable> tables) const override;
-    std::string analyze(const TableName& table) const override;
+    std::string analyze(const Table& table) const override;
 
     Type position_type() const override;
     std::string create_staging(const TableName& name, std::span<const Column> columns,
                                bool temporary) const override;
     std::string update_from(const Table& table, const TableName& staging, const Strings& columns,
-                            const std::string& condition) const override;
+                            const std::string& condition, bool indexed) const override;
     std::string insert_into(const TableName& table, const Strings& columns) const override;
     std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;

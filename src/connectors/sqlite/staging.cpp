@@ -21,8 +21,9 @@ std::string SqliteDialect::create_staging(const TableName& name, std::span<const
 // ABORT overrides a table's own ON CONFLICT clause, which could drop or overwrite rows.
 
 std::string SqliteDialect::update_from(const Table& table, const TableName& staging,
-                                       const Strings& columns, const std::string& condition) const {
-    return Dialect::update_from(table, staging, columns, condition)
+                                       const Strings& columns, const std::string& condition,
+                                       bool indexed) const {
+    return Dialect::update_from(table, staging, columns, condition, indexed)
         .insert(std::string_view("UPDATE").size(), " OR ABORT");
 }
 
