@@ -21,8 +21,8 @@ constexpr auto copy_examples = R"(Examples:
   rowhaul copy $SHOP eu.db --into eu --param r=EU \
       --query 'SELECT * FROM orders WHERE region = :r'
 
-Exit codes: 0 done, 1 failed, 2 bad arguments, 3 rows rejected, 4 table busy,
-5 cancelled or timed out.)";
+Exit codes: 0 done, 1 failed, 2 bad arguments, 3 rows rejected or different,
+4 table busy, 5 cancelled or timed out.)";
 
 constexpr auto verify_examples = R"(Examples:
   rowhaul verify $SHOP $WAREHOUSE
@@ -76,7 +76,13 @@ std::string usage_message(const CLI::App& app, const CLI::ParseError& error) {
         return "give a command: " + join(app.get_subcommands({}), ", ", &CLI::App::get_name) +
                "; see rowhaul --help";
     }
-    return formatted("{}; see rowhaul {} --help", one_line(without_passwords(error.what())),
+    std::string hint;
+    const Strings known = collect(std::as_const(*chosen[0]).get_options(),
+                                  [](const CLI::Option* option) { return option->get_name(); });
+    for (const std::string& word : chosen[0]->remaining()) {
+        if (hint.empty() && word.starts_with("--")) hint = suggestion(word, known);
+    }
+    return formatted("{}{}; see rowhaul {} --help", one_line(without_passwords(error.what())), hint,
                      chosen[0]->get_name());
 }
 
@@ -101,6 +107,10 @@ int run(int count, char** arguments, const std::stop_token& cancel) {
     add_verify_options(*verify_command, checks);
     add_mode_options(*verify_command, job);
     add_resource_options(*verify_command, job);
+    verify_command->get_option("--mode")->description(
+        "As for the copy: upsert counts the last row of a repeated key");
+    verify_command->get_option("--on-duplicate")
+        ->description("As for the copy: which row of a repeated key counts");
     verify_command->footer(verify_examples);
     UpkeepRequest upkeep;
     CLI::App* cursors_command =

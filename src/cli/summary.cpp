@@ -41,8 +41,9 @@ void print_plan(const Report& plan) {
 
 void print_counts(const Report& report) {
     using Count = std::pair<const char*, std::uint64_t RowCounts::*>;
-    std::vector<Strings> rows{{"table", "write"}};
-    for (const TableReport& table : report.tables) rows.push_back({name_of(table), table.write});
+    std::vector<Strings> rows{{"table", "mode", "write"}};
+    for (const TableReport& table : report.tables)
+        rows.push_back({name_of(table), table.created ? "created" : table.mode, table.write});
     for (const auto& [heading, count] : {Count{"read", &RowCounts::read},
                                          {"written", &RowCounts::written},
                                          {"unchanged", &RowCounts::unchanged},

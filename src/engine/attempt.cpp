@@ -131,6 +131,9 @@ private:
             if (!table.cursor) continue;
             report.cursor = table.cursor->next_state().position_text();
             run_.note(table.cursor->note());
+            if (!table.cursor->continues())
+                run_.note(formatted("table {} had no cursor yet, so all rows were read",
+                                    shown(table.plan.target.name)));
         }
     }
 

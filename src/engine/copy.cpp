@@ -66,9 +66,9 @@ private:
                                  error.kind() == ErrorKind::cancelled ||
                                  error.kind() == ErrorKind::timeout;
         const bool keeps = footprint.has_parts && (interrupted || Clock::now() - started_ > 1min);
-        std::string remark =
-            keeps ? "; the same command resumes it, and `rowhaul leftovers` removes its work tables"
-                  : "";
+        std::string remark = keeps ? "; the same command resumes it, or `rowhaul leftovers TARGET "
+                                     "--remove` drops its work tables"
+                                   : "";
         if (memory_.past_return) remark += "; the rows that were committed before stay";
         if (memory_.locked.empty()) return remark;
         try {
@@ -83,7 +83,7 @@ private:
                 target->execute(sql);
         } catch (const Error&) {
             if (!keeps && footprint.has_parts)
-                remark += "; `rowhaul leftovers` removes its work tables";
+                remark += "; `rowhaul leftovers TARGET --remove` drops its work tables";
         }
         return remark;
     }

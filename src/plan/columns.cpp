@@ -89,6 +89,15 @@ private:
     }
 
     void add_columns(std::vector<Column> missing) {
+        const auto is_there_in_snake_case = [&](const Column& column) {
+            return planned_.target.find(
+                       target_name(column.name, NameStyle::snake, facts_.target.can)) != nullptr;
+        };
+        if (std::ranges::any_of(missing, is_there_in_snake_case) &&
+            job_.names != NameStyle::snake) {
+            fail("the target has no column {}, but spells names in snake case; add --names snake",
+                 join(missing, ", ", &Column::name));
+        }
         if (!job_.add_columns) {
             fail(
                 "the target has no column {}; leave it out with --columns, or let a copy add it "
@@ -180,9 +189,12 @@ const Column& named_column(const Job& job, const Facts& facts, std::span<const C
         return target_name(each, job.names, facts.target.can);
     });
     const auto place = match_name(name, names).or_else([&] { return match_name(name, styled); });
-    if (!place)
-        fail("{} names {}, which is not among the columns that are read{}", option, name,
-             suggestion(name, names));
+    if (!place) {
+        fail("{} names {}, which is not among its columns{}{}", option, name,
+             suggestion(name, names),
+             facts.tables.size() > 1 ? "; leave the table out with --exclude, and load it by itself"
+                                     : "");
+    }
     return columns[*place];
 }
 

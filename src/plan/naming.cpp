@@ -74,7 +74,7 @@ Relations matching(const std::string& pattern, const Inventory& source, bool eve
     const Strings names =
         collect(source.relations, [](const Relation& relation) { return relation.name.name; });
     fail("{} {} matches no table of the source that this user can see{}", option, pattern,
-         suggestion(pattern, names));
+         pattern.contains(',') ? "; repeat the option for each table" : suggestion(pattern, names));
 }
 
 }  // namespace

@@ -74,7 +74,8 @@ std::string bulk_obstacle(const Facts& facts, const TablePlan& table) {
     if (table.exists && table.staging == Staging::none) {
         if (!table.target.bulk_obstacle.empty()) return table.target.bulk_obstacle;
         if (!table.target.transactional)
-            return "the table cannot take back a row that the bulk path bends";
+            return formatted("table {} is {}, which could not roll back a faulty bulk load",
+                             shown(table.target.name), table.target.storage);
     }
     for (const Column& column : table.written) {
         if (!facts.target.loads_in_bulk(column.type))
@@ -149,6 +150,12 @@ void add_notes(const Job& job, const TablePlan& table, Strings& notes) {
     if (source.hides_rows)
         notes.push_back(
             formatted("row-level security may hide rows of source table {}", shown(source.name)));
+    if (table.mode != Mode::fresh && !table.target.triggers.empty()) {
+        notes.push_back(
+            formatted("the triggers of table {} ({}) run as for any writer, and may change the "
+                      "values that arrive",
+                      name, join(table.target.triggers, ", ")));
+    }
     if (table.exists && !table.target.transactional) {
         notes.push_back(formatted(
             "table {} is {}, which cannot roll back: a failed run may leave some rows in it", name,

@@ -30,6 +30,8 @@ void repair_and_recheck(Run& run, const Plan& plan, const Survey& survey, Compar
 void verify_once(Run& run, Memory& memory, const VerifyOptions& options, DuplicateRule rule,
                  VerifyReport& report) {
     Survey survey(run.job, run.sessions, true);
+    // Only a reader insists that a file is there.
+    if (survey.existing().relations.empty()) run.sessions.open(Side::target, true);
     memory.connected = true;
     if (options.repair) {
         end_sessions(run.sessions, *survey.target(), memory.sessions);

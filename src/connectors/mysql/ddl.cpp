@@ -99,8 +99,6 @@ Statements MySqlDialect::create(const NewTable& created) const {
     for (const Check& check : table.checks)
         parts.push_back(formatted("CONSTRAINT {} {}", quote(check.name), check.expression));
     std::string options = "ENGINE=InnoDB COLLATE=" + table.collation;
-    if (counter != nullptr && counter->identity->next > 1)
-        options += formatted(" AUTO_INCREMENT={}", *counter->identity->next);
     if (!table.comment.empty()) options += " COMMENT=" + literal(table.comment);
     return {{formatted("CREATE TABLE {} ({}) {}{}", qualified(created.work), join(parts, ", "),
                        options, table.native_options)}};
@@ -108,6 +106,11 @@ Statements MySqlDialect::create(const NewTable& created) const {
 
 Statements MySqlDialect::build(const NewTable& built) const {
     Statements steps;
+    if (const Column* counter = counter_of(built.table);
+        counter != nullptr && counter->identity->next > 1) {
+        steps.push_back({formatted("ALTER TABLE {} AUTO_INCREMENT = {}", qualified(built.work),
+                                   *counter->identity->next)});
+    }
     for (const Index& index : built.table.indexes) {
         if (leads(counter_of(built.table), index)) continue;
         steps.push_back({.sql = formatted("ALTER TABLE {} ADD {}", qualified(built.work),

@@ -60,6 +60,8 @@ Link::Link(Address address, bool is_probe) : address_(std::move(address)) {
     } else if (!connected && mode == TlsMode::preferred && lacks_tls()) {
         connected = try_connect(TlsMode::disabled);
         reason = mysql_error(handle());
+    } else if (constexpr unsigned unknown_database = 1049; code == unknown_database) {
+        reason += "; check its name, or create it first";
     } else if (!connected && lacks_tls()) {
         reason += "; to connect without encryption, add ?ssl-mode=disabled to the address";
     } else if (!connected && !certificate_objection().empty()) {

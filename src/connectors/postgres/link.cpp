@@ -77,6 +77,8 @@ std::string field(const PGresult* result, int code) {
     std::string message = one_line(split(text, '\n').front());
     if (text.contains("does not support SSL")) {
         message += "; to connect without encryption, add ?sslmode=disable to the address";
+    } else if (text.contains("database \"") && text.contains("does not exist")) {
+        message += "; check its name, or create it first";
     } else if (PQconnectionNeedsPassword(connection) != 0) {
         message += "; put the password in the address, in PGPASSWORD or in ~/.pgpass";
     }

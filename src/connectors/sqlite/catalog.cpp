@@ -17,6 +17,13 @@ bool has_word(Tokens tokens, std::string_view word) {
     return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(word); });
 }
 
+Default default_of(const std::string& sql) {
+    Default value = parse_default(sql, sql_syntax);
+    if (sql == now_with_zone) value.form = Default::Form::now;
+    if (sql == random_uuid) value.form = Default::Form::uuid;
+    return value;
+}
+
 void add_columns(Link& link, Table& table) {
     std::map<std::int64_t, std::string> key;
     // Hidden 1 is a virtual table's own machinery; 2 and 3 are generated columns.
@@ -27,7 +34,7 @@ void add_columns(Link& link, Table& table) {
         table.columns.push_back({.name = row.text(0),
                                  .type = declared_type(row.text(1)),
                                  .nullable = !row.flag(2),
-                                 .default_value = parse_default(row.text(3), sql_syntax),
+                                 .default_value = default_of(row.text(3)),
                                  .generated = row.integer(5) > 1});
         if (row.integer(4) > 0) key[row.integer(4)] = row.text(0);
     }

@@ -27,15 +27,12 @@ std::string default_sql(const Dialect& dialect, const Column& column) {
         return to_integer(value.text) && column.type.wire == numeric ? value.text
                                                                      : dialect.literal(value.text);
     case Default::Form::now:
-        return kind == Kind::instant ? "(datetime('now') || '+00:00')"
+        return kind == Kind::instant ? formatted("({})", now_with_zone)
                : kind == Kind::date  ? "CURRENT_DATE"
                                      : "CURRENT_TIMESTAMP";
     case Default::Form::today: return "CURRENT_DATE";
     case Default::Form::time_of_day: return "CURRENT_TIME";
-    case Default::Form::uuid:
-        return "(lower(printf('%s-%s-4%.3s-%x%.3s-%s', hex(randomblob(4)), hex(randomblob(2)), "
-               "hex(randomblob(2)), "
-               "8 + (random() & 3), hex(randomblob(2)), hex(randomblob(6)))))";
+    case Default::Form::uuid: return formatted("({})", random_uuid);
     default: return {};
     }
 }

@@ -15,6 +15,12 @@ enum Affinity : std::uint32_t { none, text, numeric, real };
 /// Decimals of up to this many digits come back exactly from a double.
 constexpr int exact_digits = 15;
 
+/// Defaults that SQLite has no word for.
+constexpr std::string_view now_with_zone = "datetime('now') || '+00:00'";
+constexpr std::string_view random_uuid =
+    "lower(printf('%s-%s-4%.3s-%x%.3s-%s', hex(randomblob(4)), hex(randomblob(2)), "
+    "hex(randomblob(2)), 8 + (random() & 3), hex(randomblob(2)), hex(randomblob(6))))";
+
 /// A column with this declaration: it can hold anything, and its element is what is meant.
 Type declared_type(const std::string& declaration);
 /// The declaration for a new column that holds every value of another database's type.
