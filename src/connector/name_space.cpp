@@ -5,8 +5,8 @@
 
 namespace rowhaul {
 
-void NameSpace::add(const TableName& name, std::string definition) {
-    definitions_.try_emplace({name.schema, lower(name.name)}, std::move(definition));
+void NameSpace::add(const TableName& name, const std::string& definition) {
+    definitions_.try_emplace({name.schema, lower(name.name)}, definition);
 }
 
 std::string NameSpace::claim(const TableName& wanted, const std::string& definition) {

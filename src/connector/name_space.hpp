@@ -10,7 +10,7 @@ namespace rowhaul {
 /// The names of a database's tables, indexes, constraints and types. Hands out free ones.
 class NameSpace {
 public:
-    void add(const TableName& name, std::string definition = {});
+    void add(const TableName& name, const std::string& definition = {});
     /// `wanted` if it is free, else one like it. A name with an equal `definition` is shared.
     std::string claim(const TableName& wanted, const std::string& definition = {});
 

@@ -53,6 +53,8 @@ public:
         if (capacity_ - size_ <= count) [[unlikely]] {
             grow(count);
         }
+        // Rows fill many columns at once, more than the processor follows by itself.
+        __builtin_prefetch(data_ + std::min(size_ + 192, capacity_), 1);
         return data_ + size_;
     }
     void end_at(const char* end) { size_ = static_cast<std::size_t>(end - data_); }

@@ -136,8 +136,8 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
             after_star = {++p, t};
         } else if (p < pattern.size() && pattern[p] == '?') {
             ++p;
-            while (++t < text.size() && (text[t] & 0xC0) == 0x80) {
-            }
+            ++t;
+            while (t < text.size() && (text[t] & 0xC0) == 0x80) ++t;
         } else if (p < pattern.size() && pattern[p] == text[t]) {
             ++p;
             ++t;

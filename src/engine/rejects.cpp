@@ -37,7 +37,6 @@ Reject make_reject(const TablePlan& table, std::span<const Column> columns, cons
     const auto& read = table.source.table.columns;
     Strings values;
     Strings key;
-    std::string column = reason.column();
     for (std::size_t i = 0; i < read.size(); ++i) {
         values.push_back(json_string(read[i].name) + ":" +
                          json_value(columns[i].type, batch[i], row));

@@ -154,7 +154,8 @@ void Survey::profile(const Plan& plan, const Budget& budget, Observer& observer)
         std::vector<Profile> profiles(columns.size());
         in_context("table " + shown(facts_->tables[table].target_name) + ": reading the source",
                    [&] {
-                       const auto reader = source.read(rows, budget.batch);
+                       // Small enough to stay in the cache.
+                       const auto reader = source.read(rows, {500, budget.batch.bytes});
                        while (const auto batch = reader->next()) {
                            for (std::size_t i = 0; i < columns.size(); ++i)
                                profiles[i].add(columns[i].type, (*batch)[i]);

@@ -95,6 +95,11 @@ void Profile::add_json(std::string_view text) {
 }
 
 void Profile::add_calendar(const Type& declared, std::string_view text) {
+    if (const auto date =
+            declared.kind == Kind::date && text.size() == 10 ? parse_date(text) : std::nullopt) {
+        findings_ |= *date >= declared.min && *date <= declared.max ? zoneless : strays;
+        return;
+    }
     const auto parsed = parse_timestamp(text);
     const std::int64_t unit = declared.kind == Kind::date ? micros_per_day : 1;
     if (!parsed || parsed->value < declared.min * unit || parsed->value / unit > declared.max) {
