@@ -1,6 +1,7 @@
 #include "postgres/codec.hpp"
 #include "postgres/types.hpp"
 #include "support.hpp"
+#include "values/convert.hpp"
 
 namespace rowhaul::test {
 namespace {
@@ -131,9 +132,14 @@ TEST(PostgresCodec, RefusesWhatWouldOverflow) {
     EXPECT_TRUE(
         error_of([] { encoded(type_of(money), "92233720368547758.08"); }).contains("money"));
     // The last microsecond of the year 294276.
-    EXPECT_TRUE(error_of([] {
-                    decoded(type_of(timestamp), hex("7fffff5b b3b29fff"));
-                }).contains("past the year"));
+    const Type type = type_of(timestamp);
+    const auto values = std::make_shared<Values>(type);
+    postgres::decoder_for(type)(type, hex("7fffff5b b3b29fff"), *values);
+    for (const Type& to : {type, type_of(text)}) {
+        std::vector<Refusal> refusals;
+        ColumnConverter(type, to, true).convert(values, 0, refusals);
+        EXPECT_EQ(refusals.size(), 1U);
+    }
 }
 
 TEST(PostgresRows, KeepNullApartFromEmptyAndFailWhenCutShort) {
