@@ -1,9 +1,12 @@
 cmake_minimum_required(VERSION 3.28)
-project(rowhaul VERSION 0.1.0 LANGUAGES CXX)
+project(rowhaul VERSION 0.3.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# The layers are also linked into shared objects.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # A layer compiles six times as fast as one file, so the names that its files keep to themselves
 # must differ.

@@ -30,6 +30,9 @@ dependencies:
   - yaml=0.2
   - cpp-httplib
   - quickjs
+  # Python
+  - nanobind=2
+  - scikit-build-core
   # Tests and benchmarks
   - gtest=1
   - rapidcheck
@@ -45,6 +48,9 @@ dependencies:
   - cryptography
   - hypothesis=6
   - pyarrow=25
+  - pandas
+  - polars
+  - python-duckdb
   - jsonschema
   - pyyaml
   - playwright=1.58
