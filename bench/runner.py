@@ -48,10 +48,10 @@ def run_trial(lab: Lab, case: str, trial: Trial) -> Result:
 
 
 def run_once(lab: Lab, contender: Contender) -> Cost:
-    if not shutil.which(contender.command[0]):
-        raise Failure(f"{contender.command[0]} was not found")
     try:
         contender.prepare()
+        if not shutil.which(contender.command[0]):
+            raise Failure(f"{contender.command[0]} was not found")
         lab.settle()
         cost = measure(contender.command, contender.exit_code)
         contender.check()

@@ -1,7 +1,6 @@
 """Files in and out: CSV beside psql's \\copy, Parquet beside DuckDB, and the memory of both."""
 
 import shutil
-import sys
 import zlib
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,13 +14,14 @@ import pyarrow.parquet as pq  # type: ignore[import-untyped]
 from bench import pipes
 from bench.contenders import ROWHAUL, fresh_load
 from bench.databases import Contents
+from bench.environments import PythonEnvironment
 from bench.lab import Lab
 from bench.measure import Failure, measure
 from bench.tables import Table, lineitem
 from bench.trial import Contender, Trial, memory_at_most, time_at_most
-from harness.servers import ROOT
 
-DUCKDB = ROOT / "build/duckdb"
+# The second package holds DuckDB's own build of the extension, whose signature DuckDB checks.
+DUCKDB = PythonEnvironment("duckdb", ("duckdb==1.5.5", "duckdb-extension-postgres-scanner==1.5.5"))
 LIMIT_MIB = 256
 
 
@@ -67,13 +67,6 @@ def check_batches(batches: Iterable[Any], expected: Contents) -> None:
         raise Failure(f"the file has {found}, not {expected}")
 
 
-@cache
-def install_duckdb() -> None:
-    requirements = Path(__file__).parents[1] / "duckdb-requirements.txt"
-    measure([sys.executable, "-m", "venv", str(DUCKDB)])
-    measure([str(DUCKDB / "bin/pip"), "install", "--quiet", "-r", str(requirements)])
-
-
 def duckdb_export(url: str, table: Table, path: Path) -> list[str]:
     """It reads ranges of pages in parallel, and its manual advises letting the order go."""
     sql = (
@@ -87,7 +80,7 @@ def duckdb_export(url: str, table: Table, path: Path) -> list[str]:
         "duckdb.load_extension(str(extension))\n"
         "duckdb.execute(sys.argv[1])"
     )
-    return [str(DUCKDB / "bin/python"), "-c", program, sql]
+    return [DUCKDB.program(), "-c", program, sql]
 
 
 def pg_parquet(lab: Lab) -> Trial:
@@ -101,10 +94,9 @@ def pg_parquet(lab: Lab) -> Trial:
         check=lambda: check_parquet(path, lab.fill(table)),
         tidy=lambda: path.unlink(missing_ok=True),
     )
-    # Through env, because its Python does not exist until it is prepared.
-    command = ["env", *duckdb_export(source.url, table, path)]
+    command = duckdb_export(source.url, table, path)
     peer = replace(
-        ours, name="duckdb", command=command, prepare=lambda: (install_duckdb(), lab.fill(table))
+        ours, name="duckdb", command=command, prepare=lambda: (DUCKDB.install(), lab.fill(table))
     )
     return Trial([ours, peer], [time_at_most(1.0, "rowhaul", "duckdb")])
 
