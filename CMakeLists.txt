@@ -13,6 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 option(CMAKE_UNITY_BUILD "Compile each layer as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 option(ROWHAUL_UNIT_TESTS "Configure the unit tests" OFF)
+option(ROWHAUL_PYTHON "Build the Python module" OFF)
 
 include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)
@@ -34,7 +35,7 @@ function(rowhaul_layer folder)
   target_include_directories(rowhaul_${name} PUBLIC
                              "$<BUILD_INTERFACE:${headers};${PROJECT_SOURCE_DIR}/include>")
   target_link_libraries(rowhaul_${name} ${ARGN})
-  if(NOT name MATCHES "^(cli|server)$")
+  if(NOT name MATCHES "^(cli|server|hosting)$")
     install(TARGETS rowhaul_${name} EXPORT rowhaul ARCHIVE DESTINATION lib/rowhaul)
   endif()
 endfunction()
@@ -117,6 +118,11 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(rowhaul-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/rowhaul-config.cmake cmake/dependencies.cmake
               ${PROJECT_BINARY_DIR}/rowhaul-config-version.cmake DESTINATION lib/cmake/rowhaul)
+
+if(ROWHAUL_PYTHON)
+  rowhaul_layer(hosting PUBLIC rowhaul_cli rowhaul_bridge PRIVATE rowhaul_files)
+  add_subdirectory(src/python)
+endif()
 
 if(ROWHAUL_UNIT_TESTS)
   enable_testing()

@@ -6,11 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include "rowhaul/error.hpp"
+
 namespace rowhaul {
 
 enum class Status { ok, failed, usage, rejects, different, busy, cancelled, timeout };
 
 std::string_view to_string(Status status);
+std::string_view to_string(ErrorKind kind);
 int exit_code(Status status);
 
 struct RowCounts {
@@ -87,6 +90,8 @@ struct TableReport {
 struct Report {
     Status status = Status::ok;
     std::string error;
+    /// Tells more where the status is `failed`.
+    ErrorKind error_kind = ErrorKind::failed;
     double seconds = 0;
     bool dry_run = false;
     /// How often the run started over after a passing fault.

@@ -32,6 +32,10 @@ struct Query {
     std::optional<std::chrono::milliseconds> timeout;
     /// For an ODBC source.
     std::string dialect;
+    /// Reads ranges of this column side by side, so the rows come in no order.
+    std::string split_by;
+    /// Readers for those ranges. Zero leaves the choice to rowhaul.
+    std::size_t jobs = 0;
 };
 
 struct Field {

@@ -39,6 +39,8 @@ struct TableComparison {
 struct VerifyReport {
     Status status = Status::ok;
     std::string error;
+    /// Tells more where the status is `failed`.
+    ErrorKind error_kind = ErrorKind::failed;
     double seconds = 0;
     std::vector<TableComparison> tables;
     std::vector<std::string> notes;

@@ -31,6 +31,12 @@ struct Call {
     bool as_json = false;
     /// Stops at Ctrl-C.
     std::stop_token cancel;
+
+    /// These three are for a program that runs a command within itself. With `take_report`, which
+    /// gets JSON, nothing is printed on standard output.
+    std::function<void(std::string)> take_report;
+    Progress::Watcher watcher;
+    std::shared_ptr<Database> handed_source;
 };
 
 /// One of rowhaul's commands. It gets a line in commands.cpp.
@@ -47,13 +53,17 @@ std::vector<std::unique_ptr<Command>> all_commands();
 /// Parses the words and runs the command that they name.
 int run_command_line(int count, char** words, const std::stop_token& cancel);
 
-/// Those that the command's named connections use. Their values are never printed.
+/// Those that the named connections of this thread's command use. Their values are never printed.
 project::Variables& used_variables();
 
 /// Prints the report, and returns its exit code.
 template <class AnyReport = Report>
 int finish(AnyReport report, const Call& call, const Strings& notes_shown = {}) {
     used_variables().hide(report);
+    if (call.take_report) {
+        call.take_report(to_json(report));
+        return exit_code(report.status);
+    }
     if (!report.error.empty()) print_error(report.error);
     if (call.as_json) {
         std::puts(to_json(report).c_str());
@@ -66,7 +76,7 @@ int finish(AnyReport report, const Call& call, const Strings& notes_shown = {}) 
 /// Shows the progress of `work(observer)`, and finishes with the report that it returns.
 template <class Work>
 int with_progress(const Call& call, const Work& work) {
-    Progress progress;
+    Progress progress(call.watcher);
     const auto report = work(progress);
     progress.stop();
     return finish(report, call, progress.notes_shown());

@@ -29,11 +29,12 @@ public:
     }
 
     int run(const Call& call) override {
-        const Job job = arguments_.job();
+        Job job = arguments_.job();
+        job.handed_source = call.handed_source;
         return with_progress(call, [&](Observer& observer) {
             Report report = copy(job, observer, call.cancel);
             // The report must not end up among the rows.
-            if (project::is_standard_output(job.target) && !job.dry_run)
+            if (project::is_standard_output(job.target) && !job.dry_run && !call.take_report)
                 dup2(STDERR_FILENO, STDOUT_FILENO);
             return report;
         });

@@ -7,7 +7,7 @@
 namespace rowhaul::cli {
 
 project::Variables& used_variables() {
-    static project::Variables variables;
+    thread_local project::Variables variables;
     return variables;
 }
 

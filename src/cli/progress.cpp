@@ -29,12 +29,16 @@ std::size_t terminal_width() {
 
 }  // namespace
 
-Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {
+Progress::Progress(Watcher watcher)
+    : watcher_(std::move(watcher)),
+      variables_(used_variables()),
+      on_terminal_(isatty(STDERR_FILENO) != 0) {
     painter_ = std::jthread([this](const std::stop_token& stop) {
         std::unique_lock lock(mutex_);
         std::condition_variable_any never;
-        while (never.wait_for(lock, stop, on_terminal_ ? 100ms : 5s, [] { return false; }),
-               !stop.stop_requested())
+        while (
+            never.wait_for(lock, stop, on_terminal_ || watcher_ ? 100ms : 5s, [] { return false; }),
+            !stop.stop_requested())
             draw();
     });
 }
@@ -45,6 +49,7 @@ Progress::~Progress() {
 
 void Progress::stop() {
     painter_ = {};
+    if (watcher_) watcher_(lines_, sync_);
     erase();
 }
 
@@ -55,7 +60,7 @@ void Progress::planned(const Report& plan) {
         return Line{printable(table.table), table.estimated_rows};
     });
     planned_notes_ = plan.notes;
-    used_variables().hide(planned_notes_);
+    variables_.hide(planned_notes_);
 }
 
 void Progress::retrying(const std::string& reason) {
@@ -63,7 +68,7 @@ void Progress::retrying(const std::string& reason) {
     erase();
     lines_.clear();
     standing_.clear();
-    print_line(stderr, "trying again: " + used_variables().hidden(reason));
+    if (!watcher_) print_line(stderr, "trying again: " + variables_.hidden(reason));
 }
 
 std::size_t Progress::add_lines(const Report& plan) {
@@ -78,7 +83,7 @@ void Progress::say(const std::string& text) {
     const std::scoped_lock lock(mutex_);
     erase();
     standing_.clear();
-    print_line(stderr, text);
+    if (!watcher_) print_line(stderr, text);
 }
 
 void Progress::entered(std::size_t table, Stage stage) {
@@ -97,6 +102,7 @@ void Progress::advanced(std::size_t table, std::uint64_t rows) {
 
 void Progress::following(const SyncStatus& status) {
     const std::scoped_lock lock(mutex_);
+    sync_ = status;
     standing_ = formatted("following: {} changes, lag {:.1f} s", format_count(status.changes),
                           status.lag_seconds);
     if (status.lag_seconds > 0)
@@ -128,6 +134,7 @@ std::string Progress::describe(const Line& line) const {
 }
 
 void Progress::draw() {
+    if (watcher_) return watcher_(lines_, sync_);
     std::vector<const Line*> active;
     for (const Line& line : lines_) {
         if (line.stage != Stage::waiting && line.stage != Stage::done) active.push_back(&line);

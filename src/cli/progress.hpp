@@ -1,9 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <mutex>
 #include <thread>
 
+#include "project/variables.hpp"
 #include "rowhaul/copy.hpp"
 
 namespace rowhaul::cli {
@@ -11,7 +13,21 @@ namespace rowhaul::cli {
 /// Shows on standard error how a run goes: bars on a terminal, else a line now and then.
 class Progress : public Observer {
 public:
-    Progress();
+    using Clock = std::chrono::steady_clock;
+
+    struct Line {
+        std::string name;
+        std::optional<std::uint64_t> expected;
+        Stage stage = Stage::waiting;
+        std::uint64_t rows = 0;
+        Clock::time_point started;
+        Clock::time_point advanced;
+    };
+    /// Hears ten times a second, and at the end, what would be shown.
+    using Watcher = std::function<void(const std::vector<Line>&, const std::optional<SyncStatus>&)>;
+
+    /// With a watcher, it shows nothing.
+    explicit Progress(Watcher watcher = {});
     ~Progress() override;
 
     void planned(const Report& plan) override;
@@ -30,25 +46,17 @@ public:
     void stop();
 
 private:
-    using Clock = std::chrono::steady_clock;
-
-    struct Line {
-        std::string name;
-        std::optional<std::uint64_t> expected;
-        Stage stage = Stage::waiting;
-        std::uint64_t rows = 0;
-        Clock::time_point started;
-        Clock::time_point advanced;
-    };
-
     std::string describe(const Line& line) const;
     void draw();
     void erase();
 
+    const Watcher watcher_;
+    const project::Variables& variables_;
     const bool on_terminal_;
     std::mutex mutex_;
     std::vector<Line> lines_;
     /// Where a sync stands, and what was last printed of that.
+    std::optional<SyncStatus> sync_;
     std::string standing_;
     std::string last_standing_;
     const Clock::time_point started_ = Clock::now();

@@ -50,9 +50,13 @@ public:
         request_.timeout = typed_.timeout;
         request_.recopy = typed_.recopy;
         request_.goal = goal_.chosen();
-        RunProgress progress;
+        RunProgress progress(call.watcher);
         const project::StepReport report = project::run(project, request_, progress, call.cancel);
         progress.display().stop();
+        if (call.take_report) {
+            call.take_report(to_json(report));
+            return exit_code(report.outcome.status);
+        }
         // The report must not end up among the rows.
         if (report.fills_standard_output) dup2(STDERR_FILENO, STDOUT_FILENO);
         const project::Runnable* named = project.runnable(request_.name);

@@ -9,6 +9,8 @@ namespace rowhaul::cli {
 /// Shows the tables of all running steps, and a line as each step of a script ends.
 class RunProgress : public project::RunObserver {
 public:
+    explicit RunProgress(Progress::Watcher watcher) : display_(std::move(watcher)) {}
+
     std::unique_ptr<Observer> started(const project::StepReport& step) override;
     void ended(const project::StepReport& step) override;
 

@@ -166,6 +166,9 @@ struct Snapshot {
     Strings notes;
 };
 
+/// How long a source's rows are there to be read.
+enum class Lifespan { lasting, one_run, one_reading };
+
 class ChangeLog;
 
 /// An address. Making one checks its form, and connects to nothing.
@@ -175,6 +178,7 @@ public:
     virtual SqlSyntax syntax() const = 0;
     /// The address without user, password or settings.
     virtual std::string name() const = 0;
+    virtual Lifespan lifespan() const { return Lifespan::lasting; }
     virtual std::shared_ptr<Connection> connect(Side side) = 0;
     /// Starts read-only transactions that see one moment. Reorders the connections as needed.
     virtual Snapshot begin_snapshot(std::span<std::shared_ptr<Connection>> connections,

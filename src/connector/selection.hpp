@@ -27,6 +27,8 @@ struct Selection {
     bool whole_rows = false;
     /// Delivered after the columns.
     std::vector<Computed> computed;
+    /// The table will be read again, so a source that is a stream must keep its rows.
+    bool is_preview = false;
 
     /// With one more condition, unless that is empty.
     Selection where(const std::string& condition) const;

@@ -59,7 +59,9 @@ private:
         const bool interrupted = error.kind() == ErrorKind::transient ||
                                  error.kind() == ErrorKind::cancelled ||
                                  error.kind() == ErrorKind::timeout;
-        const bool keeps = footprint.has_parts && (interrupted || Clock::now() - started_ > 1min);
+        const bool keeps = footprint.has_parts &&
+                           databases_.source->lifespan() == Lifespan::lasting &&
+                           (interrupted || Clock::now() - started_ > 1min);
         std::string remark = keeps ? "; the same command resumes it, or `rowhaul leftovers TARGET "
                                      "--remove` drops its work tables"
                                    : "";

@@ -42,6 +42,7 @@ Status status_of(const Error& error) {
 
 std::shared_ptr<Database> open_source(const Job& job) {
     if (parse_file_address(job.source, job.format)) for_each_job(job, check_needs_no_sql);
+    if (job.handed_source) return job.handed_source;
     return in_context("source", [&] { return open_database(job.source, open_options(job)); });
 }
 
@@ -74,6 +75,7 @@ Report reported(const Job& job, const std::function<void(Report&)>& work) {
     } catch (...) {
         const Error error = current_error();
         report.status = status_of(error);
+        report.error_kind = error.kind();
         report.error = message_of(error);
     }
     report.dry_run = job.dry_run;
@@ -103,7 +105,8 @@ void with_retries(const Databases& databases, const Cancellation& cancellation, 
             if (memory.footprint.progress > progress) in_a_row = 0;
             // Ten tries take about a minute.
             const bool passing = first.kind() == ErrorKind::transient && memory.connected &&
-                                 !memory.past_return && !memory.has_effects;
+                                 !memory.past_return && !memory.has_effects &&
+                                 databases.source->lifespan() != Lifespan::one_reading;
             if (!passing || in_a_row == 10 || memory.retries == 100) throw;
             observer.retrying(message_of(first));
         }

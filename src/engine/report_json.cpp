@@ -28,6 +28,13 @@ std::string_view to_string(Status status) {
     return names.at(std::to_underlying(status));
 }
 
+std::string_view to_string(ErrorKind kind) {
+    constexpr std::array names{"failed", "usage",      "bad_row",   "duplicate",
+                               "orphan", "permission", "transient", "exhausted",
+                               "busy",   "cancelled",  "timeout"};
+    return names.at(std::to_underlying(kind));
+}
+
 int exit_code(Status status) {
     constexpr std::array codes{0, 1, 2, 3, 3, 4, 5, 5};
     return codes.at(std::to_underlying(status));
@@ -87,6 +94,7 @@ std::string to_json(const Report& report) {
     Json json{{"status", to_string(report.status)},
               {"seconds", std::round(report.seconds * 1000) / 1000}};
     if (!report.error.empty()) json["error"] = report.error;
+    if (report.status == Status::failed) json["error_kind"] = to_string(report.error_kind);
     if (report.dry_run) json["dry_run"] = true;
     json["retries"] = report.retries;
     if (const auto& sync = report.sync) {

@@ -205,6 +205,7 @@ void Survey::profile(const Plan& plan, const Budget& budget, Observer& observer)
         Selection rows = table.source;
         rows.table.columns = table.undecided;
         rows.whole_rows = false;
+        rows.is_preview = true;
         const Split split = readers_.size() > 1 && table.reads_chunks()
                                 ? split_rows(*readers_[0], table.source_table, rows, "", budget)
                                 : Split();

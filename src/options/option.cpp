@@ -148,7 +148,8 @@ Option names(std::string key, std::string help, Strings& variable) {
         const bool splits = value.line == 0 || value.shape != Value::Shape::list;
         for (const Value& item : items_of(value)) {
             const std::string& words = text_of(item, "names");
-            if (!splits || words.empty()) {
+            const bool is_whole = value.shape == Value::Shape::list && item.quoted;
+            if (!splits || is_whole || words.empty()) {
                 variable.push_back(words);
                 continue;
             }

@@ -72,6 +72,7 @@ void sum_up(StepReport& group) {
         if (step.skipped || step.outcome.status == Status::ok) continue;
         group.outcome.status = step.outcome.status;
         if (!has_failed(step)) continue;
+        group.outcome.error_kind = step.outcome.error_kind;
         const std::string title =
             step.kind == Kind::sql ? formatted("sql on line {}", step.line) : title_of(step);
         group.outcome.error =
@@ -82,10 +83,12 @@ void sum_up(StepReport& group) {
 
 StepReport refusal(const Project& project, const std::string& name, const Error& error) {
     const Runnable* named = project.runnable(name);
-    return {.kind = named == nullptr ? Kind::load : named->kind,
-            .name = name,
-            .skipped = false,
-            .outcome = {.status = status_of(error), .error = message_of(error)}};
+    return {
+        .kind = named == nullptr ? Kind::load : named->kind,
+        .name = name,
+        .skipped = false,
+        .outcome = {
+            .status = status_of(error), .error = message_of(error), .error_kind = error.kind()}};
 }
 
 class Runner {
@@ -113,6 +116,7 @@ public:
             report.skipped = false;
             report.outcome.status = status_of(error);
             report.outcome.error = message_of(error);
+            report.outcome.error_kind = error.kind();
         }
         if (task.tasks.empty()) put_in_project_words(report.outcome, variables_);
         if (limit && limit->token().stop_requested() && !cancel.stop_requested())

@@ -98,6 +98,7 @@ VerifyReport verify(const Job& asked, const VerifyOptions& options, Observer& ob
     } catch (...) {
         const Error error = current_error();
         report.status = status_of(error);
+        report.error_kind = error.kind();
         report.error =
             replace_all(message_of(error), ", or set such rows aside with --max-rejects", "");
     }
@@ -110,6 +111,7 @@ std::string to_json(const VerifyReport& report) {
     Json json{{"status", to_string(report.status)},
               {"seconds", std::round(report.seconds * 1000) / 1000}};
     if (!report.error.empty()) json["error"] = report.error;
+    if (report.status == Status::failed) json["error_kind"] = to_string(report.error_kind);
     json["tables"] = Json::array();
     for (const TableComparison& table : report.tables) {
         const auto as_json = [](const Difference& row) {
