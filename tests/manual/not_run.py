@@ -1,0 +1,20 @@
+"""The examples that cannot run here: for each page, words that they hold, and the reason."""
+
+DEV = "./dev builds the program and runs these tests"
+
+NOT_RUN = {
+    "README.md": {"./dev ": DEV},
+    "docs/architecture.md": {"Job → survey": "a diagram"},
+    "docs/library.md": {
+        "./dev ": DEV,
+        "cmake --install": "tests/exports/test_library.py installs, into a folder of its own",
+    },
+    "docs/odbc.md": {
+        "./dev ": DEV,
+        "msodbcsql": "the tests have no SQL Server",
+    },
+}
+
+
+def is_excused(example):
+    return any(words in example.text for words in NOT_RUN.get(example.page, {}))
