@@ -12,6 +12,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # must differ.
 option(CMAKE_UNITY_BUILD "Compile each layer as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 option(ROWHAUL_UNIT_TESTS "Configure the unit tests" OFF)
 option(ROWHAUL_PYTHON "Build the Python module" OFF)
 
@@ -100,10 +101,8 @@ target_include_directories(rowhaul_arrow PRIVATE src)
 target_link_libraries(rowhaul_arrow PRIVATE Parquet::parquet_shared)
 set_target_properties(rowhaul_arrow PROPERTIES CXX_VISIBILITY_PRESET hidden
                                                LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set_target_properties(rowhaul PROPERTIES BUILD_RPATH "$ORIGIN/../lib" INSTALL_RPATH "$ORIGIN/../lib")
-set_target_properties(rowhaul rowhaul_arrow PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(rowhaul PROPERTIES BUILD_RPATH "$ORIGIN/../lib")
 add_dependencies(rowhaul rowhaul_arrow)
-install(TARGETS rowhaul rowhaul_arrow RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 
 # The library: rowhaul::rowhaul, from find_package(rowhaul). Its run path finds the Arrow module.
 add_library(rowhaul_api INTERFACE)
@@ -123,6 +122,8 @@ if(ROWHAUL_PYTHON)
   rowhaul_layer(hosting PUBLIC rowhaul_cli rowhaul_bridge PRIVATE rowhaul_files)
   add_subdirectory(src/python)
 endif()
+
+include(cmake/install.cmake)
 
 if(ROWHAUL_UNIT_TESTS)
   enable_testing()

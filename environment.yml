@@ -9,15 +9,14 @@ dependencies:
   - ninja=1
   - ccache=4
   - pkg-config
-  - clang=22.1.0
-  - clang-tools=22.1
-  - compiler-rt=22.1
+  - patchelf
   - esbuild=0.28
   # Databases
   - libpq=18
   - mariadb-connector-c=3.4
   - libsqlite=3.53
   - unixodbc=2.3
+  - openssl=3
   # Data
   - xxhash=0.8
   - libarrow=25
@@ -31,15 +30,24 @@ dependencies:
   - cpp-httplib
   - quickjs
   # Python
+  - python=3.12
   - nanobind=2
-  - scikit-build-core
+  - scikit-build-core=1
+  # A wheel needs nothing below this line.
+  # Packages
+  - rattler-build=0.63
   # Tests and benchmarks
+  - clang=22.1.0
+  - clang-tools=22.1
+  - compiler-rt=22.1
+  - auditwheel
+  - bubblewrap
+  - zsh
+  - fish
   - gtest=1
   - rapidcheck
   - postgresql=18
   - sqlite=3.53
-  - openssl=3
-  - python=3.12
   - pytest
   - pytest-xdist
   - psycopg=3

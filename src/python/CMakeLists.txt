@@ -12,6 +12,22 @@ nanobind_add_module(rowhaul_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN row
 target_link_libraries(rowhaul_python PRIVATE rowhaul_hosting)
 target_compile_definitions(rowhaul_python PRIVATE ROWHAUL_VERSION="${PROJECT_VERSION}")
 
+# The wheel has a second file for Python 3.11, which prefers it for its suffix.
+# nanobind_add_module() knows only one Python.
+if(SKBUILD)
+  cmake_path(GET nanobind_ROOT PARENT_PATH nanobind)
+  add_library(rowhaul_python311 MODULE module.cpp ${nanobind}/src/nb_combined.cpp)
+  target_include_directories(rowhaul_python311 SYSTEM PRIVATE ${PYTHON311_PREFIX}/include/python3.11
+                             ${nanobind}/include ${nanobind}/ext/robin_map/include)
+  target_compile_definitions(rowhaul_python311 PRIVATE NB_DOMAIN=rowhaul NB_COMPACT_ASSERTIONS
+                                                       ROWHAUL_VERSION="${PROJECT_VERSION}")
+  target_compile_options(rowhaul_python311 PRIVATE -Os -fno-strict-aliasing -w)
+  target_link_libraries(rowhaul_python311 PRIVATE rowhaul_hosting)
+  set_target_properties(rowhaul_python311 PROPERTIES PREFIX "" OUTPUT_NAME _native
+                        SUFFIX .cpython-311-${CMAKE_SYSTEM_PROCESSOR}-linux-gnu.so)
+  install(TARGETS rowhaul_python311 LIBRARY DESTINATION . COMPONENT python)
+endif()
+
 set(package ${PROJECT_BINARY_DIR}/python/rowhaul)
 # Its run path finds the Arrow module.
 set_target_properties(rowhaul_python PROPERTIES OUTPUT_NAME _native BUILD_RPATH "$ORIGIN/../../lib"
