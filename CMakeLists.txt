@@ -52,7 +52,7 @@ rowhaul_layer(connectors/exports PUBLIC rowhaul_formats)
 rowhaul_layer(connectors/http PUBLIC rowhaul_formats PRIVATE OpenSSL::SSL)
 target_include_directories(rowhaul_http SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
 rowhaul_layer(connectors/files PUBLIC rowhaul_connector
-              PRIVATE rowhaul_columnar ZLIB::ZLIB PkgConfig::Zstd Iconv::Iconv)
+              PRIVATE rowhaul_columnar rowhaul_formats ZLIB::ZLIB PkgConfig::Zstd Iconv::Iconv)
 rowhaul_layer(connectors/odbc PUBLIC rowhaul_connector PRIVATE PkgConfig::ODBC Iconv::Iconv)
 # The dialects give their parts the same names.
 foreach(dialect informix mysql oracle postgres sql_server sqlite)
