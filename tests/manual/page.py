@@ -14,10 +14,11 @@ from pathlib import Path
 
 import pytest
 
-from harness.runner import RUN_SECONDS, Result, binary
+from harness.runner import RUN_SECONDS, Result, binary, wait_until
 from harness.servers import PASSWORD, ROOT
 from manual.examples import examples_of, matches, plain, shaped_as
 from manual.not_run import is_excused
+from manual.shop import TABLES
 
 SERVER = re.compile(r"(\w+)://(\w+(?::([^@\s]+))?@)?(db1|db2)/\w+")
 HOST = re.compile(r"\w://(?:[^@/\s]*@)?([^:/\s\"']+)|\bServer=([^;]+)")
@@ -184,6 +185,15 @@ class Page:
     def arrived(self, *tables):
         """The warehouse's tables are the shop's."""
         return all(self.warehouse.rows(table) == self.shop.rows(table) for table in tables)
+
+    def await_arrival(self, process):
+        """Waits until a started sync has brought the whole shop over."""
+
+        def is_current():
+            assert process.poll() is None, self.output_of(process)
+            return set(TABLES) <= set(self.warehouse.tables()) and self.arrived(*TABLES)
+
+        wait_until(is_current)
 
     def empty_warehouse(self):
         self.warehouse.run("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")

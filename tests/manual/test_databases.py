@@ -15,10 +15,6 @@ from manual.shop import TABLES
 CHANGE = "UPDATE orders SET status = 'open', total = total + 1 WHERE id = 17"
 
 
-def is_current(page):
-    return page.warehouse.tables()[-len(TABLES) :] == TABLES and page.arrived(*TABLES)
-
-
 @follows("README.md")
 def test_readme(page):
     (page.folder / "build").mkdir()
@@ -46,7 +42,7 @@ def test_readme(page):
     page.empty_warehouse()
     sync = page.start("sync")
     page.shop.run(CHANGE)
-    wait_until(lambda: sync.poll() is not None or is_current(page))
+    page.await_arrival(sync)
     page.stop(sync, 5)
 
     page.run("init")
@@ -89,9 +85,9 @@ def test_incremental(page):
 @follows("docs/sync.md", shop="postgres")
 def test_sync(page):
     sync = page.start("sync")
-    wait_until(lambda: sync.poll() is not None or is_current(page))
+    page.await_arrival(sync)
     page.shop.run(CHANGE)
-    wait_until(lambda: is_current(page))
+    page.await_arrival(sync)
     page.stop(sync, 5)
     page.shop.run("DELETE FROM orders WHERE id < 5")
     page.run("--until-caught-up")

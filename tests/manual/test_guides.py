@@ -1,0 +1,155 @@
+"""The guides, followed from start to end by users with just the rights that they name."""
+
+from datetime import UTC, datetime
+
+import psycopg
+import pytest
+
+from harness.databases import Index
+from harness.runner import wait_until
+from harness.servers import PASSWORD
+from manual.page import follows
+from manual.shop import TABLES
+from manual.test_projects import CONNECTIONS
+
+VIEW = "CREATE VIEW open_orders AS SELECT id FROM orders WHERE status = 'open'"
+CHANGES = (
+    "UPDATE orders SET total = total + 1 WHERE id > 700",
+    "INSERT INTO events (kind) VALUES ('sale')",
+    "DELETE FROM products WHERE id = 3",
+)
+
+
+@follows("docs/guides/mysql-to-postgres.md")
+def test_mysql_to_postgres(page):
+    shop, warehouse = page.shop, page.warehouse
+    shop.run(VIEW, f"CREATE USER app IDENTIFIED BY '{PASSWORD}'", "GRANT SELECT ON * TO app")
+    page.stand_ins["mysql://app@db1/shop"] = shop.server.url(shop.name, "app")
+    page.run("SHOP=")
+    page.run("--dry-run")
+    page.run("copy")
+    assert page.arrived(*TABLES)
+
+    page.empty_warehouse()
+    page.again("--until-caught-up", code=1)
+    page.sql("GRANT", shop)
+    page.run("--until-caught-up")
+    shop.run(*CHANGES)
+    page.run("--finish")
+    page.run("verify")
+    assert page.arrived(*TABLES)
+    assert warehouse.foreign_keys("orders") == shop.foreign_keys("orders")
+    assert warehouse.value("INSERT INTO products (name) VALUES ('Jug') RETURNING id") > 50
+
+    page.sql("stamp_update", warehouse)
+    stamp = "UPDATE orders SET weight = weight + %s WHERE id = 1 RETURNING updated_at"
+    assert warehouse.value(stamp, 0) == datetime(2025, 1, 1, 1)
+    assert warehouse.value(stamp, 1) > datetime(2025, 1, 1, 1)
+    page.sql("lower(email)", warehouse)
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        warehouse.run("INSERT INTO customers (name, email) VALUES ('', 'Customer1@shop.example')")
+
+
+@follows("docs/guides/nightly-load.md")
+def test_nightly_load(page):
+    page.sql("CREATE INDEX", page.shop)
+    assert Index(("updated_at",), False) in page.shop.indexes("orders")
+    page.save("nightly:", "rowhaul.yaml")
+    page.run("check")
+    page.run("run nightly")
+    assert page.arrived(*TABLES)
+
+    page.shop.run(*CHANGES)
+    page.stand_ins["/srv/etl"] = str(page.folder)
+    assert page.run("--json").ok().tables["orders"]["read"] == 300
+    assert page.arrived(*TABLES)
+
+    page.shop.run(
+        "DELETE FROM orders WHERE id = 5",
+        "UPDATE orders SET note = 'unstamped', updated_at = updated_at WHERE id = 6",
+    )
+    page.again("run nightly")
+    assert not page.arrived("orders")
+    page.run("verify")
+    assert page.arrived("orders")
+
+    page.run("--reset")
+    assert page.again("--json").tables["orders"]["read"] == 999
+
+
+@follows("docs/guides/live-replica.md", shop="postgres")
+def test_live_replica(page):
+    shop, replica = page.shop, page.warehouse
+    shop.run(f"CREATE USER app PASSWORD '{PASSWORD}'", f"ALTER DATABASE {shop.name} OWNER TO app")
+    shop.run(*(f"ALTER TABLE {table} OWNER TO app" for table in TABLES))
+    page.environment["SHOP"] = shop.server.url(shop.name, "app")
+    assert "REPLICATION" in page.again("--dry-run", code=1).error
+    page.sql("wal_level", shop)
+    page.run("--dry-run")
+
+    sync = page.start("--add-columns")
+    page.await_arrival(sync)
+    replica.run("CREATE INDEX ON orders (region)", VIEW)
+    shop.run(*CHANGES, "ALTER TABLE customers ADD phone text", "UPDATE customers SET phone = id")
+    page.await_arrival(sync)
+    [(_, _, held)] = shop.query(page.take("slot_name").text)
+    assert held.endswith(("bytes", "B"))
+
+    shop.run("ALTER TABLE products RENAME price TO list_price")
+    shop.run("UPDATE products SET list_price = 1")
+    sync.wait(30)
+    page.stop(sync, 1)
+    page.sql("RENAME", replica)
+    shop.create("returns", "id int PRIMARY KEY", [(1,)])
+    shop.run("ALTER TABLE returns OWNER TO app")
+    page.run("--recopy")
+    assert page.arrived(*TABLES, "returns")
+
+    page.run("--drop")
+    wait_until(lambda: shop.query("SELECT * FROM pg_replication_slots") == [])
+    assert page.arrived(*TABLES)
+
+
+@follows("docs/guides/batch-or-bulk.md")
+def test_batch_or_bulk(page):
+    page.shell("rowhaul copy $SHOP $WAREHOUSE -t orders")
+    page.shop.run(*CHANGES)
+    page.run("--dry-run")
+    page.run("--write bulk")
+    assert page.arrived("orders")
+
+    page.save("syncs:", "rowhaul.yaml", before=CONNECTIONS)
+    page.shell("rowhaul run live --until-caught-up")
+    page.shop.run(*CHANGES, "UPDATE customers SET region = 'US'")
+    tables = page.shell("rowhaul run live --until-caught-up --json").tables
+    assert (tables["customers"]["cdc_write"], tables["events"]["cdc_write"]) == ("batch", "bulk")
+    assert page.arrived("customers", "events")
+
+    back = "rowhaul copy $WAREHOUSE $SHOP -t customers --mode replace --json"
+    with page.shop.server_settings(local_infile=0):
+        assert "local_infile" in page.shell(back).tables["customers"]["write_reason"]
+        page.sql("local_infile", page.shop)
+        assert page.shell(back).tables["customers"]["write"] == "bulk"
+
+
+@follows("docs/guides/from-pgloader.md")
+def test_from_pgloader(page):
+    shop, warehouse = page.shop, page.warehouse
+    shop.run(VIEW)
+    page.run("copy")
+    assert page.arrived(*TABLES)
+
+    page.save("casts:", "rowhaul.yaml")
+    page.run("migrate")
+    shop.run(*CHANGES)
+    page.again("run migrate")
+    made = warehouse.query("SELECT tablename FROM pg_tables WHERE schemaname = 'shop' ORDER BY 1")
+    assert made == [("catalog",), ("customers",), ("open_orders",), ("orders",)]
+    assert warehouse.query("TABLE shop.catalog ORDER BY 1") == shop.rows("products")
+    placed = warehouse.value("SELECT placed_at FROM shop.orders WHERE id = 1")
+    assert placed == datetime(2025, 1, 1, 1, tzinfo=UTC)
+    assert warehouse.value("SELECT has_table_privilege('public', 'shop.orders', 'SELECT')")
+
+    page.empty_warehouse()
+    page.shell("rowhaul copy $SHOP $WAREHOUSE --where false")
+    assert {table: warehouse.rows(table) for table in TABLES} == dict.fromkeys(TABLES, [])
