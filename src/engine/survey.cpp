@@ -20,12 +20,19 @@ std::optional<bool> has_rows(Connection& target, const Table& table) {
 }
 
 /// Only its rows name the columns of a JSON file.
-void borrow_columns(TableFacts& table) {
+void borrow_columns(TableFacts& table, const Job& job) {
     if (!table.target) {
         fail(
             "table {} of the source has no rows, and so no columns; create it in the target, or "
             "leave it out with --exclude",
             shown(table.source.name));
+    }
+    // As a command that has failed leaves its pipe or file.
+    if (!table.source.estimated_rows && job.mode == Mode::replace && table.has_rows != false) {
+        fail(
+            "the source of table {} holds nothing at all, so its rows are not replaced; check what "
+            "made it, or give [] to empty the table",
+            shown(table.target_name));
     }
     table.source.columns = collect(table.target->columns, [](const Column& column) {
         return Column{column.name, {.kind = Kind::text, .native = "text"}};
@@ -188,7 +195,8 @@ void Survey::describe_sources(const Budget& budget, bool in_parallel) {
     });
     for (TableFacts& table : facts_->tables) {
         table.source = describe_source(table.source.name);
-        if (table.source.lines && table.source.columns.empty()) borrow_columns(table);
+        if (table.source.lines && table.source.columns.empty())
+            borrow_columns(table, job_of_table(job_, table.own_job));
     }
     if (handover_ != nullptr) handover_->described(*facts_);
 }
