@@ -4,13 +4,20 @@ import shlex
 import sqlite3
 import zlib
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
+
+import psycopg
+import pymysql
 
 from bench.tables import DECIMAL, Table
 from harness.servers import PASSWORD, MariaDb, Postgres, Server
+
+DATABASE_ERRORS = (psycopg.Error, pymysql.Error, sqlite3.Error)
 
 
 class Contents(NamedTuple):
@@ -21,6 +28,8 @@ class Contents(NamedTuple):
 
 
 class Database(ABC):
+    engine: ClassVar[str]
+
     @property
     @abstractmethod
     def url(self) -> str: ...
@@ -45,9 +54,16 @@ class Database(ABC):
     def row_checksum(self, table: Table) -> str: ...
 
     def contents(self, table: Table, where: str = "true") -> Contents:
-        checksum = f"coalesce(sum({self.row_checksum(table)}), 0)"
-        [row] = self.execute(f"SELECT count(*), {checksum} FROM {table.name} WHERE {where}")
-        return Contents(*map(int, row))
+        return self.contents_of([table], where)[0]
+
+    def contents_of(self, tables: Sequence[Table], where: str = "true") -> list[Contents]:
+        selects = (
+            f"SELECT {i}, count(*), coalesce(sum({self.row_checksum(table)}), 0) "
+            f"FROM {table.name} WHERE {where}"
+            for i, table in enumerate(tables)
+        )
+        rows = sorted(self.execute(" UNION ALL ".join(selects)))
+        return [Contents(int(count), int(checksum)) for _, count, checksum in rows]
 
 
 def execute_on(server: Server, sql: str, database: str | None = None) -> list[Any]:
@@ -58,6 +74,7 @@ def execute_on(server: Server, sql: str, database: str | None = None) -> list[An
 
 @dataclass(frozen=True)
 class PostgresDatabase(Database):
+    engine = "pg"
     server: Postgres
     name: str
 
@@ -89,12 +106,15 @@ class PostgresDatabase(Database):
         return tuple(name for (name,) in rows)
 
     def row_checksum(self, table: Table) -> str:
-        names = ", ".join(column.name for column in table.columns)
-        return f"crc32(convert_to(concat_ws('|', {names}), 'UTF8'))"
+        # A function takes at most 100 arguments.
+        groups = batched((column.name for column in table.columns), 99)
+        line = " || '|' || ".join(f"concat_ws('|', {', '.join(names)})" for names in groups)
+        return f"crc32(convert_to({line}, 'UTF8'))"
 
 
 @dataclass(frozen=True)
 class MariaDatabase(Database):
+    engine = "mariadb"
     server: MariaDb
     name: str
 
@@ -131,6 +151,7 @@ class MariaDatabase(Database):
 
 @dataclass(frozen=True)
 class SqliteDatabase(Database):
+    engine = "sqlite"
     path: Path
 
     @property
@@ -163,3 +184,15 @@ class SqliteDatabase(Database):
         layout = "|".join("%.2f" if column.type == DECIMAL else "%s" for column in table.columns)
         names = ", ".join(column.name for column in table.columns)
         return f"crc32(CAST(printf('{layout}', {names}) AS BLOB))"
+
+
+@dataclass(frozen=True)
+class CsvFile:
+    """A source of one table, with a header line."""
+
+    engine = "csv"
+    path: Path
+
+    @property
+    def url(self) -> str:
+        return str(self.path)

@@ -1,24 +1,28 @@
 """The servers and source data of one benchmark run, each made when a case first asks for it."""
 
+import hashlib
+import json
 import os
+import socket
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from pathlib import Path
 
 from bench import pipes
 from bench.databases import (
     Contents,
+    CsvFile,
     Database,
     MariaDatabase,
     PostgresDatabase,
     SqliteDatabase,
     execute_on,
 )
-from bench.measure import measure
+from bench.measure import cpu_of_server, measure
 from bench.tables import Table
-from harness.servers import MariaDb, Postgres, Server
+from harness.servers import ROOT, MariaDb, Postgres, Server
 
 # Memory and log sizes fit for a bulk load. Durability stays at each server's default.
 POSTGRES_SETTINGS = {
@@ -29,6 +33,7 @@ POSTGRES_SETTINGS = {
 }
 MARIADB_SETTINGS = {"innodb-buffer-pool-size": "2G", "innodb-log-file-size": "1G"}
 FLUSH_SECONDS = 60
+GENERATED = ROOT / "build/bench-data"
 
 
 class Lab:
@@ -57,8 +62,19 @@ class Lab:
         log = {"log-bin": "binlog", "server-id": "1", "binlog-format": "ROW"}
         return self._start(MariaDb(MARIADB_SETTINGS | log))
 
+    @cached_property
+    def dead_end(self) -> str:
+        """An address on loopback that refuses every connection."""
+        bound = self.keep(socket.socket())
+        bound.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{bound.getsockname()[1]}"
+
+    def keep[T](self, resource: AbstractContextManager[T]) -> T:
+        """Until the run ends."""
+        return self._cleanup.enter_context(resource)
+
     def _start[S: Server](self, server: S) -> S:
-        self._cleanup.enter_context(server)
+        self.keep(server)
         self._servers.append(server)
         return server
 
@@ -78,24 +94,30 @@ class Lab:
     def sqlite(self, name: str) -> SqliteDatabase:
         return SqliteDatabase(self.folder / f"{name}.db")
 
+    def csv(self, table: Table) -> CsvFile:
+        return CsvFile(self.folder / f"{table.name}-{table.rows}.csv")
+
     def source(self, table: Table) -> PostgresDatabase:
         """The database that holds `table`; it stays empty until `fill` is called."""
         return self._sources.setdefault(table, self.postgres(f"source{len(self._sources)}"))
 
     def fill(self, table: Table) -> Contents:
-        """Generates the table's source, once for all cases, and returns what a copy must hold."""
+        """Loads the table's source, once for all cases, and returns what a copy must hold."""
         if table not in self._contents:
             source = self.source(table)
             source.create()
-            source.execute(table.create(with_key=False))
-            source.execute(f"INSERT INTO {table.name} {table.generate()}")
-            source.execute(table.add_key())
+            rows = generated(source, table)
+            load = f"\\copy {table.name} FROM '{rows}' (FORMAT binary, FREEZE)"
+            steps = [table.create(with_key=False), load, table.add_key()]
+            measure(source.psql("--single-transaction", *(f"--command={sql}" for sql in steps)))
             # Otherwise the first reader would set the hint bits for the others.
             source.execute(f"VACUUM (FREEZE, ANALYZE) {table.name}")
-            self._contents[table] = source.contents(table)
+            if not (sums := rows.with_suffix(".json")).exists():
+                sums.write_text(json.dumps(source.contents(table)))
+            self._contents[table] = Contents(*json.loads(sums.read_text()))
         return self._contents[table]
 
-    def mirror(self, table: Table, database: Database) -> None:
+    def mirror(self, table: Table, database: Database | CsvFile) -> None:
         """Makes `database`, of any engine, a source of `table`."""
         self.fill(table)
         if isinstance(database, MariaDatabase):
@@ -106,6 +128,14 @@ class Lab:
         elif isinstance(database, SqliteDatabase):
             database.drop()
             measure(pipes.pg_sqlite(self.source(table), database, table))
+        elif isinstance(database, CsvFile) and not database.path.exists():
+            export = f"\\copy {table.name} TO '{database.path}' CSV HEADER"
+            measure(self.source(table).psql("-c", export))
+
+    def server_cpu_seconds(self) -> float:
+        """So far. It includes this process, where the delaying proxy runs."""
+        servers = [server.process.pid for server in self._servers if server.process]
+        return time.process_time() + sum(map(cpu_of_server, servers))
 
     def settle(self) -> None:
         """Finishes earlier writes, so that the next contender does not pay for them."""
@@ -115,6 +145,18 @@ class Lab:
             else:
                 flush_innodb(server)
         os.sync()
+
+
+def generated(generator: PostgresDatabase, table: Table) -> Path:
+    """The rows in COPY's binary format, kept for later runs under a hash of their query."""
+    path = GENERATED / f"{hashlib.sha256(table.generate().encode()).hexdigest()[:16]}.copy"
+    if not path.exists():
+        GENERATED.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(f".{os.getpid()}")
+        export = f"COPY ({table.generate()}) TO STDOUT (FORMAT binary)"
+        measure(generator.psql(f"--output={partial}", f"--command={export}"))
+        partial.rename(path)
+    return path
 
 
 def flush_innodb(server: Server) -> None:

@@ -6,33 +6,58 @@ because the benchmark's rows hold no NULL, tab, newline or backslash.
 """
 
 import os
+import shlex
 from collections.abc import Callable, Iterable
 from itertools import pairwise
+from pathlib import Path
 
-from bench.databases import MariaDatabase, PostgresDatabase, SqliteDatabase
+from bench.databases import CsvFile, MariaDatabase, PostgresDatabase, SqliteDatabase
 from bench.tables import LINES_PER_ORDER, Table
 
 # More streams than cores gained nothing.
 STREAMS = len(os.sched_getaffinity(0))
 
 
-def pg_pg(source: PostgresDatabase, target: PostgresDatabase, table: Table) -> list[str]:
+def binary_exports(source: PostgresDatabase, table: Table) -> list[str]:
     """Binary COPY, split by heap page so that the source reads no index."""
     pages = f"pg_relation_size('{table.name}') / current_setting('block_size')::int"
     parts = split("ctid", lambda i: f"(SELECT format('(%s,0)', {pages} * {i} / {STREAMS})::tid)")
-    exports = (
+    return [
         source.shell(f"COPY (SELECT * FROM {table.name} WHERE {part}) TO STDOUT (FORMAT binary)")
         for part in parts
-    )
-    return load_postgres(exports, target, table, "binary")
+    ]
+
+
+def text_exports(source: PostgresDatabase, table: Table) -> list[str]:
+    """Split by key, so that each stream fills a part of InnoDB's tree in order."""
+    return [
+        source.shell(f"COPY (SELECT * FROM {table.name} WHERE {part}) TO STDOUT")
+        for part in key_ranges(table)
+    ]
+
+
+def mariadb_exports(source: MariaDatabase, table: Table) -> list[str]:
+    return [source.shell(select_lines(table, part)) for part in key_ranges(table)]
+
+
+def sqlite_exports(source: SqliteDatabase, table: Table) -> list[str]:
+    parts = split("rowid", lambda i: 1 + table.rows * i // STREAMS)
+    return [source.shell(".mode list --escape off", select_lines(table, part)) for part in parts]
+
+
+def pg_pg(source: PostgresDatabase, target: PostgresDatabase, table: Table) -> list[str]:
+    return load_postgres(binary_exports(source, table), target, table, "binary")
 
 
 def mariadb_pg(source: MariaDatabase, target: PostgresDatabase, table: Table) -> list[str]:
-    exports = (source.shell(select_lines(table, part)) for part in key_ranges(table))
-    return load_postgres(exports, target, table, "text")
+    return load_postgres(mariadb_exports(source, table), target, table, "text")
 
 
 def pg_mariadb(source: PostgresDatabase, target: MariaDatabase, table: Table) -> list[str]:
+    return load_mariadb(text_exports(source, table), target, table)
+
+
+def load_mariadb(exports: Iterable[str | Path], target: MariaDatabase, table: Table) -> list[str]:
     """The key comes first, because adding it later makes InnoDB rebuild the table.
 
     The unique and foreign-key checks stay on. With both off, MariaDB takes its bulk path for
@@ -41,13 +66,9 @@ def pg_mariadb(source: PostgresDatabase, target: MariaDatabase, table: Table) ->
     load = target.shell(
         f"LOAD DATA LOCAL INFILE '/dev/stdin' INTO TABLE {table.name} CHARACTER SET utf8mb4"
     )
-    exports = (
-        source.shell(f"COPY (SELECT * FROM {table.name} WHERE {part}) TO STDOUT")
-        for part in key_ranges(table)
-    )
     return script(
         target.shell(table.create(with_key=True)),
-        together(f"{export} | {load}" for export in exports),
+        together(feed(export, load) for export in exports),
     )
 
 
@@ -67,19 +88,30 @@ def pg_sqlite(source: PostgresDatabase, target: SqliteDatabase, table: Table) ->
 
 
 def sqlite_pg(source: SqliteDatabase, target: PostgresDatabase, table: Table) -> list[str]:
-    parts = split("rowid", lambda i: 1 + table.rows * i // STREAMS)
-    exports = (source.shell(".mode list --escape off", select_lines(table, part)) for part in parts)
-    return load_postgres(exports, target, table, "text")
+    return load_postgres(sqlite_exports(source, table), target, table, "text")
+
+
+def csv_pg(source: CsvFile, target: PostgresDatabase, table: Table) -> list[str]:
+    """psql is given the types, which the other contenders must find."""
+    load = f"\\copy {table.name} FROM '{source.path}' CSV HEADER"
+    return script(target.shell(table.create(with_key=False), load, table.add_key()))
 
 
 def load_postgres(
-    exports: Iterable[str], target: PostgresDatabase, table: Table, copy_format: str
+    exports: Iterable[str | Path], target: PostgresDatabase, table: Table, copy_format: str
 ) -> list[str]:
     load = target.shell(f"COPY {table.name} FROM STDIN (FORMAT {copy_format})")
     return script(
         target.shell(table.create(with_key=False)),
-        together(f"{export} | {load}" for export in exports),
+        together(feed(export, load) for export in exports),
         target.shell(table.add_key()),
+    )
+
+
+def feed(export: str | Path, load: str) -> str:
+    """From a command, or from a file that holds its output."""
+    return (
+        f"{load} < {shlex.quote(str(export))}" if isinstance(export, Path) else f"{export} | {load}"
     )
 
 

@@ -1,6 +1,7 @@
 """The benchmark's tables. PostgreSQL generates their rows, each from its number and a seed."""
 
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 
 SEED = 1992
 LINES_PER_ORDER = 4
@@ -12,6 +13,7 @@ class Column:
     name: str
     type: str  # spelt so that all engines accept it
     value: str  # PostgreSQL's expression for row number `n`, counted from 0
+    nullable: bool = False
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Table:
     rows: int
 
     def create(self, *, with_key: bool) -> str:
-        parts = [f"{column.name} {column.type} NOT NULL" for column in self.columns]
+        parts = [f"{c.name} {c.type}{'' if c.nullable else ' NOT NULL'}" for c in self.columns]
         if with_key:
             parts.append(f"PRIMARY KEY ({', '.join(self.key)})")
         return f"CREATE TABLE {self.name} ({', '.join(parts)})"
@@ -31,7 +33,7 @@ class Table:
         return f"ALTER TABLE {self.name} ADD PRIMARY KEY ({', '.join(self.key)})"
 
     def generate(self) -> str:
-        """A PostgreSQL query for the rows, in key order. A WHERE clause may follow it."""
+        """A PostgreSQL query for the rows, in their order. A WHERE clause may follow it."""
         values = ", ".join(f"({c.value})::{c.type} AS {c.name}" for c in self.columns)
         numbers = f"(SELECT generate_series(0, {self.rows - 1}) AS n) numbers"
         return f"SELECT * FROM (SELECT {values} FROM {numbers}) generated"
@@ -86,6 +88,44 @@ def wide_lineitem(rows: int) -> Table:
     table = lineitem(rows)
     comment = Column("l_comment", "text", f"repeat(md5(n::text), {2**20 // 32})")
     return replace(table, columns=(*table.columns[:-1], comment))
+
+
+def with_id(table: Table, id_type: str, value: str) -> Table:
+    """The same rows under a key of one column."""
+    return replace(table, columns=(Column("id", id_type, value), *table.columns), key=("id",))
+
+
+def skewed_keys(rows: int) -> Table:
+    """Nine rows in ten have consecutive keys, and the rest lie a billion apart."""
+    dense = rows * 9 // 10
+    return with_id(lineitem(rows), "bigint", f"1 + n + greatest(n - {dense}, 0)::bigint * {10**9}")
+
+
+def uuid_keys(rows: int) -> Table:
+    """The keys are random, so their order is not that of the rows on disk."""
+    return with_id(lineitem(rows), "uuid", "md5(n::text)")
+
+
+def many_columns(rows: int, count: int) -> Table:
+    """A key, and then the columns of `lineitem` over and over."""
+    repeated = enumerate(islice(cycle(lineitem(rows).columns), count - 1))
+    columns = tuple(replace(column, name=f"{column.name}_{i}") for i, column in repeated)
+    return with_id(Table("wide", columns, (), rows), "bigint", "1 + n")
+
+
+def large_values(rows: int) -> Table:
+    """Each row has 1 MiB of hex digits that do not repeat, so the servers cannot shrink them."""
+    digits = f"SELECT string_agg(md5(n || '-' || i), '') FROM generate_series(1, {2**20 // 32}) i"
+    return with_id(
+        Table("documents", (Column("body", "text", digits),), (), rows), "bigint", "1 + n"
+    )
+
+
+def small_tables(count: int) -> tuple[Table, ...]:
+    """Each has from 50 to 150 rows of six columns."""
+    columns = tuple(lineitem(0).columns[i] for i in (1, 5, 10, 14, 15))
+    tables = (Table(f"small_{i:04}", columns, (), 50 + i % 101) for i in range(count))
+    return tuple(with_id(table, "bigint", "1 + n") for table in tables)
 
 
 def events(rows: int) -> Table:

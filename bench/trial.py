@@ -19,6 +19,9 @@ class Contender:
     check: Callable[[], object]  # after each round; raises Failure
     tidy: Callable[[], object] = lambda: None  # after each round, failed or not
     exit_code: int = 0
+    notes: Callable[[], Sequence[str]] = list  # after `check`: what the result bends or lacks
+    peer: bool = False  # another maker's tool, which may be cut short if it is far behind
+    once: bool = False  # too long to repeat
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Summary:
     seconds: float
     cpu_seconds: float
     peak_mib: float
+    server_cpu_seconds: float
 
     @property
     def rate(self) -> float:
@@ -40,11 +44,13 @@ class Goal:
     figure: Callable[..., float]  # takes the contenders' summaries
     limit: float
     at_least: bool = False
+    rivals: tuple[str, ...] = ()  # `figure` also takes those that finished; one must have
 
     def value(self, summaries: Mapping[str, Summary]) -> float | None:
-        if not all(name in summaries for name in self.contenders):
+        rivals = [name for name in self.rivals if name in summaries]
+        if not all(name in summaries for name in self.contenders) or (self.rivals and not rivals):
             return None
-        return self.figure(*(summaries[name] for name in self.contenders))
+        return self.figure(*(summaries[name] for name in (*self.contenders, *rivals)))
 
     def met(self, value: float) -> bool:
         return value >= self.limit if self.at_least else value <= self.limit
@@ -55,6 +61,8 @@ class Trial:
     contenders: Sequence[Contender]
     goals: Sequence[Goal]
     rounds: int = 3
+    patience: float | None = None  # a peer is stopped at this many times the fastest run so far
+    timed: bool = True
 
 
 def time_at_most(limit: float, name: str, peer: str) -> Goal:
@@ -64,6 +72,20 @@ def time_at_most(limit: float, name: str, peer: str) -> Goal:
 def rate_at_least(limit: float, name: str, peer: str) -> Goal:
     label = f"rate, {name} / {peer}"
     return Goal(label, (name, peer), lambda a, b: a.rate / b.rate, limit, at_least=True)
+
+
+def fastest_of(name: str, peers: Sequence[str]) -> Goal:
+    def ratio(ours: Summary, *theirs: Summary) -> float:
+        return ours.seconds / min(peer.seconds for peer in theirs)
+
+    return Goal(f"time, {name} / best peer", (name,), ratio, 1, rivals=tuple(peers))
+
+
+def leanest_of(name: str, peers: Sequence[str]) -> Goal:
+    def ratio(ours: Summary, *theirs: Summary) -> float:
+        return ours.cpu_seconds / min(peer.cpu_seconds for peer in theirs)
+
+    return Goal(f"client CPU, {name} / best peer", (name,), ratio, 1, rivals=tuple(peers))
 
 
 def memory_at_most(mib: float, name: str) -> Goal:

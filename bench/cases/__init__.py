@@ -3,9 +3,12 @@
 from collections.abc import Callable
 
 from bench.cases import (
+    awkward,
     batch,
+    distance,
     exports,
     files,
+    growth,
     incremental,
     memory,
     odbc,
@@ -14,6 +17,7 @@ from bench.cases import (
     resume,
     routes,
     serve,
+    shapes,
     sync,
     upsert,
     verify,
@@ -21,12 +25,40 @@ from bench.cases import (
 from bench.lab import Lab
 from bench.trial import Trial
 
-CASES: dict[str, Callable[[Lab], Trial]] = {
+type Cases = dict[str, Callable[[Lab], Trial]]
+
+ROUTES: Cases = {
     "pg-pg": routes.pg_pg,
     "mariadb-pg": routes.mariadb_pg,
     "pg-mariadb": routes.pg_mariadb,
-    "pg-sqlite": routes.pg_sqlite,
     "sqlite-pg": routes.sqlite_pg,
+    "csv-pg": routes.csv_pg,
+}
+SHAPES: Cases = {
+    "many-tables": shapes.many_tables,
+    "many-columns": shapes.many_columns,
+    "large-values": shapes.large_values,
+    "skewed-keys": shapes.skewed_keys,
+    "uuid-keys": shapes.uuid_keys,
+}
+SCALE: Cases = {
+    "delay-pg-pg": distance.pg_pg,
+    "delay-pg-mariadb": distance.pg_mariadb,
+    "growth": growth.growth,
+}
+AWKWARD: Cases = {
+    "awkward-pg-pg": awkward.pg_pg,
+    "awkward-mariadb-pg": awkward.mariadb_pg,
+    "awkward-pg-mariadb": awkward.pg_mariadb,
+}
+GROUPS = {"routes": ROUTES, "shapes": SHAPES, "scale": SCALE, "awkward": AWKWARD}
+
+CASES: Cases = {
+    **ROUTES,
+    **SHAPES,
+    **SCALE,
+    **AWKWARD,
+    "pg-sqlite": routes.pg_sqlite,
     "batch-pg": batch.batch_pg,
     "odbc-pg": odbc.odbc_pg,
     "odbc-mariadb": odbc.odbc_mariadb,
@@ -43,7 +75,6 @@ CASES: dict[str, Callable[[Lab], Trial]] = {
     "sync-mariadb-pg": sync.sync_mariadb_pg,
     "sync-delay": sync.sync_delay,
     "sync-memory": sync.sync_memory,
-    "csv-pg": files.csv_pg,
     "pg-parquet": files.pg_parquet,
     "memory-files": files.memory_files,
     "pg-csv": exports.pg_csv,
