@@ -76,6 +76,7 @@ rowhaul_layer(verify PUBLIC rowhaul_engine PRIVATE rowhaul_connectors)
 rowhaul_layer(sync PUBLIC rowhaul_engine PRIVATE rowhaul_connectors)
 rowhaul_layer(select PUBLIC rowhaul_engine rowhaul_formats PRIVATE rowhaul_connectors)
 rowhaul_layer(project PUBLIC rowhaul_sync rowhaul_options)
+rowhaul_layer(shard PUBLIC rowhaul_engine PRIVATE rowhaul_connectors)
 add_subdirectory(web)
 rowhaul_layer(server PUBLIC rowhaul_project
               PRIVATE rowhaul_dashboard rowhaul_connectors rowhaul_exports rowhaul_http
@@ -85,7 +86,7 @@ set_source_files_properties(src/server/listener.cpp PROPERTIES SKIP_UNITY_BUILD_
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/server/openapi.json)
 file(READ src/server/openapi.json openapi_document)
 configure_file(src/server/built_in.hpp.in layers/server/built_in.hpp @ONLY)
-rowhaul_layer(cli PUBLIC rowhaul_server rowhaul_verify rowhaul_sync rowhaul_select rowhaul_project
+rowhaul_layer(cli PUBLIC rowhaul_server rowhaul_verify rowhaul_sync rowhaul_select rowhaul_project rowhaul_shard
               PRIVATE CLI11::CLI11)
 set_source_files_properties(src/cli/command_line.cpp
                             PROPERTIES COMPILE_DEFINITIONS ROWHAUL_VERSION="${PROJECT_VERSION}"
@@ -106,7 +107,7 @@ add_dependencies(rowhaul rowhaul_arrow)
 
 # The library: rowhaul::rowhaul, from find_package(rowhaul). Its run path finds the Arrow module.
 add_library(rowhaul_api INTERFACE)
-target_link_libraries(rowhaul_api INTERFACE rowhaul_verify rowhaul_sync rowhaul_select)
+target_link_libraries(rowhaul_api INTERFACE rowhaul_verify rowhaul_sync rowhaul_shard rowhaul_select)
 target_compile_features(rowhaul_api INTERFACE cxx_std_23)
 target_link_options(rowhaul_api INTERFACE "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/lib>")
 set_target_properties(rowhaul_api PROPERTIES EXPORT_NAME rowhaul)

@@ -67,8 +67,20 @@ void add_option(CLI::App& command, const Option& option) {
         added->group(option.help.empty() ? "" : option.group);
 }
 
+/// A name of two words is that of a step, such as `shard plan`.
+CLI::App* add_step(CLI::App& app, const Usage& usage) {
+    const Strings words = split(usage.name, ' ');
+    if (words.size() == 1) return app.add_subcommand(usage.name, usage.help);
+    CLI::App* parent = app.get_subcommand_no_throw(words[0]);
+    if (parent == nullptr)
+        parent = app.add_subcommand(words[0], usage.help)
+                     ->require_subcommand(1, 1)
+                     ->footer(usage.examples);
+    return parent->add_subcommand(words[1], usage.help);
+}
+
 CLI::App* add_command(CLI::App& app, const Usage& usage) {
-    CLI::App* command = app.add_subcommand(usage.name, usage.help)->footer(usage.examples);
+    CLI::App* command = add_step(app, usage)->footer(usage.examples);
     for (const Argument& argument : usage.arguments) {
         command->add_option(argument.name, *argument.variable, argument.help)
             ->required(argument.required)
@@ -80,19 +92,22 @@ CLI::App* add_command(CLI::App& app, const Usage& usage) {
 }
 
 std::string usage_message(const CLI::App& app, const CLI::ParseError& error) {
-    const auto chosen = app.get_subcommands();
-    if (chosen.empty()) {
-        return "give a command: " + join(app.get_subcommands({}), ", ", &CLI::App::get_name) +
-               "; see rowhaul --help";
+    const CLI::App* chosen = &app;
+    std::string typed = app.get_name();
+    while (!chosen->get_subcommands().empty()) {
+        chosen = chosen->get_subcommands()[0];
+        typed += " " + chosen->get_name();
     }
+    if (const auto choices = chosen->get_subcommands({}); !choices.empty())
+        return formatted("give a command: {}; see {} --help",
+                         join(choices, ", ", &CLI::App::get_name), typed);
     std::string hint;
-    const Strings known = collect(std::as_const(*chosen[0]).get_options(),
+    const Strings known = collect(chosen->get_options(),
                                   [](const CLI::Option* option) { return option->get_name(); });
-    for (const std::string& word : chosen[0]->remaining()) {
+    for (const std::string& word : chosen->remaining()) {
         if (hint.empty() && word.starts_with("--")) hint = suggestion(word, known);
     }
-    return formatted("{}{}; see rowhaul {} --help", one_line(without_passwords(error.what())), hint,
-                     chosen[0]->get_name());
+    return formatted("{}{}; see {} --help", one_line(without_passwords(error.what())), hint, typed);
 }
 
 }  // namespace

@@ -8,6 +8,10 @@ void fail_no_result() {
     fail("the statement gives no rows, or would write, so it was not run; select only reads");
 }
 
+void Connection::execute_together(const Strings& statements) {
+    for (const std::string& sql : statements) execute(sql);
+}
+
 StatementResult Connection::read_statement(const std::string& sql, const Parameters& parameters,
                                            BatchLimits limits) {
     Selection rows{.query = sql, .parameters = parameters};

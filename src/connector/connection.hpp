@@ -98,7 +98,10 @@ public:
     /// Returns the number of rows that the statement wrote or matched. Every connection takes
     /// BEGIN, COMMIT and ROLLBACK, whatever its database's SQL.
     virtual std::uint64_t execute(const std::string& sql) = 0;
-    /// The same with parameters, for a database whose dialect has `passed_on`.
+    /// Runs them in order, with as few round trips as the database allows, and stops at a fault.
+    /// Outside a transaction they may commit together.
+    virtual void execute_together(const Strings& statements);
+    /// As `execute`, with parameters, for a database whose dialect has `passed_on`.
     virtual std::uint64_t execute_bound(const BoundSql& bound) { return execute(bound.sql); }
     virtual Rows query(const BoundSql& bound) = 0;
     Rows query(const std::string& sql) { return query(BoundSql{sql}); }
@@ -158,12 +161,18 @@ struct SnapshotRequest {
     bool lock = false;
     /// The run also writes to this database.
     bool also_target = false;
+    /// Other processes will join it, if the database lets them.
+    bool shares = false;
+    /// The `token` of a snapshot to join, in place of a new one.
+    std::string joins;
 };
 
 struct Snapshot {
     /// How many of the connections, from the first on, share it.
     std::size_t readers = 1;
     Strings notes;
+    /// Names it to other processes while its first connection keeps it. Empty if that cannot be.
+    std::string token;
 };
 
 /// How long a source's rows are there to be read.

@@ -142,6 +142,30 @@ Url parse_url(std::string_view address) {
     return url;
 }
 
+std::string url_without_secrets(std::string_view address) {
+    const auto encoded = [](std::string_view text) {
+        return join(text, "", [](char c) {
+            const bool plain =
+                letters.contains(c) || is_digit(c) || c == '_' || c == '-' || c == '.';
+            return plain ? std::string(1, c) : "%" + to_hex({&c, 1});
+        });
+    };
+    const Url url = parse_url(address);
+    const std::string hosts = join(url.hosts, ",", [&](const Url::Host& host) {
+        return encoded(host.name) + (host.port.empty() ? "" : ":" + host.port);
+    });
+    Strings parameters;
+    for (const auto& [name, value] : url.parameters) {
+        const auto in_name = [&](const char* part) { return lower(name).contains(part); };
+        if (std::ranges::none_of(std::array{"passw", "passphrase", "pwd", "secret", "scram_"},
+                                 in_name))
+            parameters.push_back(encoded(name) + "=" + encoded(value));
+    }
+    return formatted("{}://{}{}{}/{}{}{}", scheme_of(address), encoded(url.user),
+                     url.user.empty() ? "" : "@", hosts, encoded(url.database),
+                     parameters.empty() ? "" : "?", join(parameters, "&"));
+}
+
 bool is_local_host(std::string_view host) {
     if (host.empty() || host[0] == '/' || host[0] == '@') return true;
     in_addr address{};

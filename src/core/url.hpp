@@ -26,6 +26,8 @@ std::string scheme_of(std::string_view address);
 /// A % that starts no escape stands for itself, as people type it in passwords.
 std::string percent_decoded(std::string_view text);
 Url parse_url(std::string_view address);
+/// An address that still leads to the same place, as the same user.
+std::string url_without_secrets(std::string_view address);
 /// A socket path or a loopback name.
 bool is_local_host(std::string_view host);
 /// Hides the password of each address within the text, and an HTTP address's user and query.

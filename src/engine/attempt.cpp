@@ -4,7 +4,6 @@
 #include "engine/bad_lines.hpp"
 #include "engine/cursor_store.hpp"
 #include "engine/fail_point.hpp"
-#include "engine/handover.hpp"
 #include "engine/in_database.hpp"
 #include "engine/intent.hpp"
 #include "engine/transforms.hpp"
@@ -22,7 +21,7 @@ public:
         : run_(run),
           job_(run.job),
           memory_(memory),
-          survey_(run.job, run.sessions, false, run.handover),
+          survey_(run.job, run.sessions, false, run.hooks),
           target_(*survey_.target()) {}
     Attempt(const Attempt&) = delete;
     // The tables refer to the plan.
@@ -33,6 +32,7 @@ public:
 
     void go() {
         memory_.connected = true;
+        if (!memory_.pending) run_.hooks.before_locks(run_, survey_);
         if (!job_.dry_run) take_locks();
         survey_.describe_targets();
         if (!job_.dry_run && is_done_already()) return;
@@ -43,7 +43,7 @@ public:
         WorkTables work(run_, survey_, memory_.footprint);
         UserTables users(run_, plan_, survey_, memory_.footprint);
         try {
-            work.load();
+            if (!run_.hooks.fill(run_, survey_, work)) return;
             users.stage();
             if (!users.needs_source()) survey_.release_source();
             work.build();
@@ -97,16 +97,16 @@ private:
     void describe_sources() {
         const auto& facts = survey_.facts();
         // Two statements would see two moments.
-        if (facts.tables.size() == 1 && !memory_.must_stream && run_.handover == nullptr &&
+        if (facts.tables.size() == 1 && !memory_.must_stream && run_.hooks.are_none() &&
             may_run_in_database(job_, run_.sessions)) {
             survey_.describe_sources_in_target();
             if (make_plan(job_, facts).tables[0].runs_in_database()) return;
         }
-        const bool fills_work_tables =
-            run_.handover != nullptr ||
-            any_job(job_, [](const Job& job) { return job.mode == Mode::replace; }) ||
-            std::ranges::any_of(facts.tables,
-                                [](const TableFacts& table) { return !table.target; });
+        const bool fills_work_tables = !run_.hooks.are_none() || any_job(job_, [](const Job& job) {
+            return job.mode == Mode::replace;
+        }) || std::ranges::any_of(facts.tables, [](const TableFacts& table) {
+            return !table.target;
+        });
         survey_.describe_sources(run_.budget,
                                  !job_.dry_run && (fills_work_tables || is_split_by_hand(job_)));
     }
@@ -131,7 +131,7 @@ private:
                 plan_ = make_plan(job_, facts);
             summarise();
         }
-        if (run_.handover != nullptr) run_.handover->planned(plan_);
+        run_.hooks.planned(plan_);
         for (const TablePlan& table : plan_.tables)
             run_.tables.emplace_back(table, run_.tables.size());
         transforms.hand_over();
@@ -184,7 +184,7 @@ private:
             if (as_one || table.plan.exists) store_cursor(run_, survey_, table);
         }
         for (const TableRun& table : run_.tables) run_.report_rows(table);
-        if (run_.handover != nullptr) run_.handover->record(run_, target_);
+        run_.hooks.record(run_, target_);
         fail_point("before-publish");
         if (as_one) {
             in_context("publishing the tables",
@@ -271,9 +271,9 @@ void end_sessions(Sessions& sessions, Connection& target, const Strings& earlier
     }
 }
 
-void lock_tables(Sessions& sessions, Connection& target, std::span<const TableName> tables) {
-    // A server takes a moment to notice that a killed run is gone.
-    const auto deadline = std::chrono::steady_clock::now() + 700ms;
+void lock_tables(Sessions& sessions, Connection& target, std::span<const TableName> tables,
+                 std::chrono::milliseconds patience) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
     for (const TableName& table : tables) {
         while (!target.try_lock(table)) {
             if (std::chrono::steady_clock::now() > deadline)

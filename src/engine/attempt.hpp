@@ -37,7 +37,9 @@ void attempt(Run& run, Memory& memory);
 
 /// Ends the sessions and waits until they are gone.
 void end_sessions(Sessions& sessions, Connection& target, const Strings& earlier);
-/// Throws `busy` unless all can be had within a moment.
-void lock_tables(Sessions& sessions, Connection& target, std::span<const TableName> tables);
+/// Throws `busy` unless all can be had in time. A server takes a moment to notice that a killed run
+/// is gone.
+void lock_tables(Sessions& sessions, Connection& target, std::span<const TableName> tables,
+                 std::chrono::milliseconds patience = std::chrono::milliseconds(700));
 
 }  // namespace rowhaul

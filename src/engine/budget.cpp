@@ -29,13 +29,21 @@ Budget Budget::for_batches_of(std::uint64_t rows) const {
     return widened;
 }
 
+Budget Budget::for_shards(std::size_t shards) const {
+    Budget shared = *this;
+    shared.jobs = shards;
+    shared.usual_chunks_ = (usual_chunks_ / shards + 4) * shards;
+    return shared;
+}
+
 std::uint64_t Budget::chunk_rows(const Table& table) const {
     if (fixed_chunk_rows_ > 0) return fixed_chunk_rows_;
     const std::uint64_t rows = table.estimated_rows.value_or(0);
     const std::uint64_t row_bytes = table.estimated_bytes / std::max(rows, 1UL) + 1;
     // Small enough to be seconds of work, and few enough to list.
-    const std::uint64_t usual = std::min(std::clamp(rows / 20, least_chunk_rows_, 1'000'000UL),
-                                         128 * mebibyte / row_bytes + 1);
+    const std::uint64_t usual =
+        std::min(std::clamp(rows / usual_chunks_, least_chunk_rows_, 1'000'000UL),
+                 128 * mebibyte / row_bytes + 1);
     return std::max(usual, rows / 20'000);
 }
 

@@ -14,6 +14,8 @@ struct Budget {
     std::uint64_t chunk_rows(const Table& table) const;
     /// With chunks that hold a whole batch of this size.
     Budget for_batches_of(std::uint64_t rows) const;
+    /// With several chunks of a large table for each shard.
+    Budget for_shards(std::size_t shards) const;
     bool is_large(const Table& table) const {
         return table.estimated_rows > chunk_rows(table) * 3 / 2;
     }
@@ -28,6 +30,7 @@ struct Budget {
 private:
     std::uint64_t fixed_chunk_rows_;
     std::uint64_t least_chunk_rows_ = 25'000;
+    std::uint64_t usual_chunks_ = 20;
 };
 
 }  // namespace rowhaul

@@ -6,7 +6,6 @@
 #include "core/fail.hpp"
 #include "engine/attempt.hpp"
 #include "engine/delivery.hpp"
-#include "engine/handover.hpp"
 #include "engine/outcome.hpp"
 #include "engine/transforms.hpp"
 #include "plan/job_rules.hpp"
@@ -20,14 +19,14 @@ using Clock = std::chrono::steady_clock;
 class Copy {
 public:
     Copy(const Job& job, Observer& observer, const std::stop_token& cancel, Report& report,
-         Handover* handover)
+         CopyHooks& hooks)
         : databases_(open_databases(job)),
           job_(checked_job(job, databases_.source->syntax(), databases_.target->syntax())),
           observer_(observer),
           cancellation_(cancel, job.timeout),
           report_(report),
-          rejects_(job, handover != nullptr),
-          handover_(handover) {
+          rejects_(job, !hooks.are_none()),
+          hooks_(hooks) {
         check_rejects_apart(job, databases_.source->name());
         check_rejects_apart(job, databases_.target->name());
     }
@@ -35,7 +34,7 @@ public:
     void go() {
         try {
             with_retries(databases_, cancellation_, memory_, observer_, [&](Sessions& sessions) {
-                Run run{job_, Budget(job_), observer_, sessions, rejects_, report_, handover_};
+                Run run{job_, Budget(job_), observer_, sessions, rejects_, report_, hooks_};
                 attempt(run, memory_);
             });
             report_.retries = memory_.retries;
@@ -90,7 +89,7 @@ private:
     Cancellation cancellation_;
     Report& report_;
     Rejects rejects_;
-    Handover* handover_;
+    CopyHooks& hooks_;
     Memory memory_;
     Clock::time_point started_ = Clock::now();
 };
@@ -98,16 +97,17 @@ private:
 }  // namespace
 
 void run_copy(const Job& job, Observer& observer, const std::stop_token& cancel, Report& report,
-              Handover* handover) {
-    Copy(job, observer, cancel, report, handover).go();
+              CopyHooks& hooks) {
+    Copy(job, observer, cancel, report, hooks).go();
 }
 
 Report copy(const Job& job, Observer& observer, const std::stop_token& cancel) {
     return reported(job, [&](Report& report) {
         check_outlet_options(job);
         check_transforms(job);
-        is_outlet(job.target, job.format) ? deliver(job, observer, cancel, report)
-                                          : run_copy(job, observer, cancel, report, nullptr);
+        is_outlet(job.target, job.format)
+            ? deliver(job, observer, cancel, report)
+            : run_copy(job, observer, cancel, report, CopyHooks::none());
     });
 }
 

@@ -1,8 +1,7 @@
 #include "engine/cursor_store.hpp"
 
-#include <chrono>
-
 #include "core/format.hpp"
+#include "core/units.hpp"
 #include "plan/helper_names.hpp"
 
 namespace rowhaul {
@@ -64,13 +63,12 @@ StoredCursor cursor_to_store(const Run& run, const TableRun& table) {
     std::string source = run.sessions.database(Side::source).name() + " " +
                          (plan.job.query.empty() ? shown(plan.source_table.name) : "(a query)");
     if (!plan.job.where.empty()) source += " (filtered)";
-    const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
     return {id_of(run, plan),
             plan.target.name,
             source,
             plan.source.table.columns[*plan.cursor].name,
             table.cursor->next_state().to_text(),
-            formatted("{:%F %T} UTC", now)};
+            utc_stamp()};
 }
 
 void store_cursor(Run& run, const Survey& survey, const TableRun& table) {

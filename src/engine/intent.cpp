@@ -1,5 +1,6 @@
 #include "engine/intent.hpp"
 
+#include "engine/helper_tables.hpp"
 #include "engine/report_json.hpp"
 
 namespace rowhaul {
@@ -67,8 +68,7 @@ bool finish_intent(Run& run, const Survey& survey, const Ledger& ledger) {
         Statements steps = statements_in(intent.at("publication"));
         for (const TableName& name : work) {
             const Table table = target.describe(name);
-            for (const ForeignKey& key : table.foreign_keys)
-                target.execute(dialect.drop_foreign_key(name, key.name));
+            drop_early_foreign_keys(target, table);
             if (table.find(position_column) != nullptr) continue;
             std::erase_if(steps, [&](const Statement& step) {
                 return step.sql == dialect.drop_column(name, position_column);

@@ -42,19 +42,25 @@ void Ledger::set_note(Connection& target, const std::string& subject,
                   table(), subject, dialect_.literal(text)));
 }
 
-std::vector<Part> Ledger::parts(Connection& target, const std::string& subject) const {
-    return collect(
-        target.query(formatted(
-            "SELECT chunk, first_row, row_count, hash, stored_rows, ends_chunk, first_id FROM {} "
-            "WHERE subject = '{}' AND chunk >= 0 ORDER BY chunk, first_row",
-            table(), subject)),
-        [](const Row& row) {
-            const auto count = [&](std::size_t cell) {
-                return static_cast<std::uint64_t>(row.integer(cell));
-            };
-            return Part{count(0), count(1),    {count(2), count(3)},
-                        count(4), row.flag(5), row.integer(6)};
-        });
+std::map<std::string, std::vector<Part>> Ledger::parts(Connection& target) const {
+    std::map<std::string, std::vector<Part>> parts;
+    for (const Row& row :
+         target.query(formatted("SELECT chunk, first_row, row_count, hash, stored_rows, "
+                                "ends_chunk, first_id, note, subject "
+                                "FROM {} WHERE chunk >= 0 ORDER BY subject, chunk, first_row",
+                                table()))) {
+        const auto count = [&](std::size_t cell) {
+            return static_cast<std::uint64_t>(row.integer(cell));
+        };
+        parts[row.text(8)].push_back({count(0),
+                                      count(1),
+                                      {count(2), count(3)},
+                                      count(4),
+                                      row.flag(5),
+                                      row.integer(6),
+                                      row.text(7)});
+    }
+    return parts;
 }
 
 std::uint64_t Ledger::stored_rows(Connection& target) const {
@@ -66,6 +72,14 @@ void Ledger::add(Connection& target, const std::string& subject, const Part& par
                              table(), subject, part.chunk, part.first, part.digest.rows,
                              static_cast<std::int64_t>(part.digest.hash), part.stored,
                              part.ends_chunk, part.first_id));
+}
+
+void Ledger::complete(Connection& target, const std::string& subject, const Part& part) const {
+    target.execute(
+        formatted("UPDATE {} SET row_count = {}, stored_rows = {}, note = {} "
+                  "WHERE subject = '{}' AND chunk = {} AND first_row = {}",
+                  table(), part.digest.rows, part.stored, dialect_.literal(part.note), subject,
+                  part.chunk, part.first));
 }
 
 void Ledger::remove(Connection& target, const std::string& subject,

@@ -18,6 +18,8 @@ struct Part {
     bool ends_chunk;
     /// For Locator::row_id, the number that its first row got.
     std::int64_t first_id;
+    /// For a shard's chunk: as JSON, what its conversions counted.
+    std::string note;
 };
 
 /// A table in the target that lists what a run's work tables hold. It changes in the same
@@ -34,9 +36,12 @@ public:
 
     std::map<std::string, std::string> notes(Connection& target) const;
     void set_note(Connection& target, const std::string& subject, const std::string& text) const;
-    std::vector<Part> parts(Connection& target, const std::string& table) const;
+    /// By table id, each in the order of its rows.
+    std::map<std::string, std::vector<Part>> parts(Connection& target) const;
     std::uint64_t stored_rows(Connection& target) const;
     void add(Connection& target, const std::string& table, const Part& part) const;
+    /// Gives a part that was added empty its counts.
+    void complete(Connection& target, const std::string& table, const Part& part) const;
     void remove(Connection& target, const std::string& table, std::span<const Part> parts) const;
     /// Removes the subject's note and parts.
     void forget(Connection& target, const std::string& subject) const;

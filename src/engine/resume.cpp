@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "engine/fail_point.hpp"
+#include "engine/helper_tables.hpp"
 #include "plan/helper_names.hpp"
 
 namespace rowhaul {
@@ -61,6 +62,19 @@ std::string table_note(const Dialect& target, const TableRun& table) {
         .dump();
 }
 
+std::optional<Layout> layout_in_note(const Dialect& target, const TableRun& table,
+                                     const std::string& text) {
+    const json note = json::parse(text);
+    if (note.at("plan") != plan_hash(target, table)) return std::nullopt;
+    const auto literals = [](const Strings& bound) {
+        return collect(bound, [](const std::string& hex) { return from_hex(hex).value(); });
+    };
+    return Layout{
+        {note.at("columns"), collect(note.at("bounds").get<std::vector<Strings>>(), literals),
+         note.at("null_chunk")},
+        note.at("locator")};
+}
+
 Resumption::Resumption(Run& run, const Survey& survey, const Ledger& ledger)
     : run_(run), survey_(survey), ledger_(ledger), target_(*survey.builder()) {
     if (!survey.exists(ledger.name())) return;
@@ -73,6 +87,7 @@ Resumption::Resumption(Run& run, const Survey& survey, const Ledger& ledger)
             "an interrupted run was made by a newer rowhaul; finish it with that, or remove it "
             "with `rowhaul leftovers`");
     }
+    listed_ = ledger.parts(target_);
 }
 
 bool Resumption::take_over(TableRun& table) {
@@ -80,15 +95,14 @@ bool Resumption::take_over(TableRun& table) {
     const Dialect& dialect = target_.dialect();
     const auto found = notes_.find(table_id(plan.target.name));
     if (found == notes_.end() || !survey_.exists(plan.first_stop())) return false;
-    const json note = json::parse(found->second);
-    if (note.at("plan") != plan_hash(dialect, table)) return false;
-    const Locator locator = note.at("locator");
-    if (locator == Locator::whole && (!note.at("bounds").empty() || note.at("null_chunk")))
-        return false;
+    const auto layout = layout_in_note(dialect, table, found->second);
+    if (!layout) return false;
+    const auto& [split, locator] = *layout;
+    if (locator == Locator::whole && split.chunks() > 1) return false;
     const Table work = target_.describe(plan.first_stop());
     if (locator == Locator::position && work.find(position_column) == nullptr) return false;
 
-    auto parts = ledger_.parts(target_, found->first);
+    auto parts = std::move(listed_[found->first]);
     std::int64_t stored = 0;
     std::int64_t last_id = 0;
     for (const Part& part : parts) {
@@ -107,17 +121,8 @@ bool Resumption::take_over(TableRun& table) {
         (locator == Locator::row_id && held.integer(1) != last_id))
         return false;
 
-    // Where publishing is no transaction, it may have got as far as these.
-    for (const ForeignKey& key :
-         dialect.can.transactional_ddl ? std::vector<ForeignKey>() : work.foreign_keys) {
-        target_.execute(dialect.drop_foreign_key(work.name, key.name));
-    }
-    const auto from_note = [](const Strings& bound) {
-        return collect(bound, [](const std::string& hex) { return from_hex(hex).value(); });
-    };
-    table.split = {note.at("columns"),
-                   collect(note.at("bounds").get<std::vector<Strings>>(), from_note),
-                   note.at("null_chunk")};
+    drop_early_foreign_keys(target_, work);
+    table.split = split;
     table.locator = locator;
     parts_[&table] = std::move(parts);
     return true;

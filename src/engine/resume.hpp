@@ -33,10 +33,20 @@ private:
     const Ledger& ledger_;
     Connection& target_;
     std::map<std::string, std::string> notes_;
+    std::map<std::string, std::vector<Part>> listed_;
     std::map<const TableRun*, std::vector<Part>> parts_;
 };
 
 /// What the ledger keeps of a table's plan and split.
 std::string table_note(const Dialect& target, const TableRun& table);
+
+struct Layout {
+    Split split;
+    Locator locator;
+};
+
+/// Nothing if the note was made by another plan.
+std::optional<Layout> layout_in_note(const Dialect& target, const TableRun& table,
+                                     const std::string& text);
 
 }  // namespace rowhaul

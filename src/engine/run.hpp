@@ -6,6 +6,7 @@
 
 #include "engine/budget.hpp"
 #include "engine/cursor.hpp"
+#include "engine/hooks.hpp"
 #include "engine/rejects.hpp"
 #include "engine/sessions.hpp"
 #include "engine/split.hpp"
@@ -67,8 +68,6 @@ struct TableRun {
     void doing(std::string_view what, const std::function<void()>& step) const;
 };
 
-class Handover;
-
 /// What every part of an attempt shares.
 struct Run {
     const Job& job;
@@ -77,8 +76,7 @@ struct Run {
     Sessions& sessions;
     Rejects& rejects;
     Report& report;
-    /// Set for a sync's snapshot.
-    Handover* handover = nullptr;
+    CopyHooks& hooks = CopyHooks::none();
     std::deque<TableRun> tables;
     std::mutex mutex;
 

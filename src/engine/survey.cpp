@@ -1,7 +1,6 @@
 #include "engine/survey.hpp"
 
 #include "core/fail.hpp"
-#include "engine/handover.hpp"
 #include "engine/split.hpp"
 #include "engine/transforms.hpp"
 #include "plan/helper_names.hpp"
@@ -41,10 +40,10 @@ void borrow_columns(TableFacts& table, const Job& job) {
 
 }  // namespace
 
-Survey::Survey(const Job& job, Sessions& sessions, bool repairs, Handover* handover)
+Survey::Survey(const Job& job, Sessions& sessions, bool repairs, CopyHooks& hooks)
     : job_(job),
       sessions_(sessions),
-      handover_(handover),
+      hooks_(hooks),
       source_(sessions.open(Side::source)),
       target_(sessions.open(Side::target)) {
     if (job.query.empty()) {
@@ -72,11 +71,11 @@ Survey::Survey(const Job& job, Sessions& sessions, bool repairs, Handover* hando
         facts_->tables.push_back({.source = {.name = named[i]}, .target_name = targets[i]});
         if (own_jobs_.contains(named[i])) facts_->tables.back().own_job = own_jobs_.at(named[i]);
     }
-    if (handover == nullptr) return;
     // Only now, since a table's name may depend on those of the others.
     std::erase_if(facts_->tables,
-                  [&](const TableFacts& table) { return !handover->copies(table.source.name); });
-    std::erase_if(sources_, [&](const TableName& table) { return !handover->copies(table); });
+                  [&](const TableFacts& table) { return !hooks.copies(table.source.name); });
+    std::erase_if(sources_, [&](const TableName& table) { return !hooks.copies(table); });
+    hooks.named(*facts_);
 }
 
 TableNaming Survey::list_targets() {
@@ -158,7 +157,7 @@ Table Survey::describe_source(const TableName& name) {
 }
 
 bool Survey::is_worth_more_readers(const Budget& budget) {
-    return is_split_by_hand(job_) || sources_.size() > 1 ||
+    return facts_->sharded || is_split_by_hand(job_) || sources_.size() > 1 ||
            (sources_.size() == 1 && budget.is_large(describe_source(sources_[0])));
 }
 
@@ -187,9 +186,7 @@ void Survey::describe_sources(const Budget& budget, bool in_parallel) {
             !job_.dry_run && (source_->place_of({}) == target_->place_of({}) || may_execute(job_));
         const SnapshotRequest request{sources_, job_.lock_source, also_target};
         const Snapshot snapshot =
-            handover_ != nullptr
-                ? handover_->begin_snapshot(readers_, request)
-                : sessions_.database(Side::source).begin_snapshot(readers_, request);
+            hooks_.begin_snapshot(sessions_.database(Side::source), readers_, request);
         readers_.resize(snapshot.readers);
         extend(notes_, snapshot.notes);
     });
@@ -198,7 +195,7 @@ void Survey::describe_sources(const Budget& budget, bool in_parallel) {
         if (table.source.lines && table.source.columns.empty())
             borrow_columns(table, job_of_table(job_, table.own_job));
     }
-    if (handover_ != nullptr) handover_->described(*facts_);
+    hooks_.described(*facts_);
 }
 
 void Survey::profile(const Plan& plan, const Budget& budget, Observer& observer) {

@@ -1,19 +1,19 @@
 #pragma once
 
 #include "engine/budget.hpp"
+#include "engine/hooks.hpp"
 #include "engine/sessions.hpp"
 #include "plan/plan.hpp"
 #include "rowhaul/copy.hpp"
 
 namespace rowhaul {
 
-class Handover;
-
 /// Gathers the facts for a plan, in steps between which a run can take its locks.
 class Survey {
 public:
     /// Connects, chooses the source's tables and names their targets.
-    Survey(const Job& job, Sessions& sessions, bool repairs = false, Handover* handover = nullptr);
+    Survey(const Job& job, Sessions& sessions, bool repairs = false,
+           CopyHooks& hooks = CopyHooks::none());
 
     /// Describes the target's tables.
     void describe_targets();
@@ -52,7 +52,7 @@ private:
 
     const Job& job_;
     Sessions& sessions_;
-    Handover* handover_;
+    CopyHooks& hooks_;
     /// Outlives the snapshot, since the facts refer to its dialect.
     std::shared_ptr<Connection> source_;
     std::shared_ptr<Connection> target_;

@@ -1,72 +1,28 @@
 #include "engine/work_tables.hpp"
 
-#include <chrono>
 #include <nlohmann/json.hpp>
 
 #include "core/fail.hpp"
+#include "core/units.hpp"
 #include "engine/fail_point.hpp"
 #include "engine/in_database.hpp"
-#include "engine/resume.hpp"
 #include "engine/staged_rows.hpp"
 #include "plan/helper_names.hpp"
 
 namespace rowhaul {
 namespace {
 
-/// Drops what dead runs of other commands left for these tables. Our locks show that they are dead.
-void sweep(const Survey& survey) {
-    const Facts& facts = survey.facts();
-    const Strings ours =
-        collect(facts.tables, [](const TableFacts& table) { return table_id(table.target_name); });
-    std::vector<TableName> dropped;
-    std::set<std::string> swept;
-    std::set<std::string> still_needed;
-    for (const Relation& relation : survey.existing().relations) {
-        const auto helper = parse_helper_name(relation.name.name);
-        if (!helper || helper->table.empty() || helper->command == facts.command ||
-            relation.form != Relation::Form::table)
-            continue;
-        const bool is_ours = std::ranges::contains(ours, helper->table);
-        (is_ours ? swept : still_needed).insert(helper->command);
-        if (is_ours) dropped.push_back(relation.name);
-    }
-    for (const Relation& relation : survey.existing().relations) {
-        const auto helper = parse_helper_name(relation.name.name);
-        if (!helper || !helper->table.empty() || !swept.contains(helper->command) ||
-            still_needed.contains(helper->command))
-            continue;
-        if (survey.builder()->try_lock(relation.name)) dropped.push_back(relation.name);
-    }
-    in_context("removing what an interrupted run left",
-               [&] { drop_helpers(*survey.builder(), dropped); });
-}
-
 std::string run_note(const Run& run) {
-    const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
     const nlohmann::json note{
         {"format", ledger_format},
         {"source", run.sessions.database(Side::source).name()},
         {"tables",
          collect(run.tables, [](const TableRun& table) { return shown(table.plan.target.name); })},
-        {"started", formatted("{:%F %T} UTC", now)}};
+        {"started", utc_stamp()}};
     return note.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace
-
-TableName ledger_of(const Facts& facts) {
-    const std::string usual = facts.tables.empty() ? "" : facts.tables[0].target_name.schema;
-    return {facts.work_schema.value_or(usual), ledger_name(facts.command)};
-}
-
-void drop_helpers(Connection& target, std::span<const TableName> tables) {
-    if (tables.empty()) return;
-    const Dialect& dialect = target.dialect();
-    const bool checked = !dialect.can.transactional_ddl;
-    if (checked) target.execute(dialect.check_foreign_keys(false));
-    for (const TableName& table : tables) target.execute(dialect.drop_if_present(table));
-    if (checked) target.execute(dialect.check_foreign_keys(true));
-}
 
 WorkTables::WorkTables(Run& run, const Survey& survey, Footprint& footprint)
     : run_(run),
@@ -133,6 +89,9 @@ void WorkTables::choose_locator(TableRun& table) const {
                                  !run_.budget.is_large(plan.source_table));
     if (plan.staging == Staging::kept) {
         table.locator = plan.has_room ? Locator::position : Locator::whole;
+    } else if (survey_.facts().sharded) {
+        // A shard commits whole chunks of one snapshot, so none is ever removed.
+        table.locator = Locator::whole;
     } else if (!small && !table.split.columns.empty() &&
                std::ranges::all_of(table.split.columns, same_order)) {
         table.locator = Locator::range;
@@ -168,8 +127,8 @@ void WorkTables::start(TableRun& table) {
     run_.commit_step(control_);
 }
 
-void WorkTables::load() {
-    sweep(survey_);
+void WorkTables::prepare(const Budget& budget) {
+    sweep_helpers(survey_);
     create_prerequisites();
     if (tables_.empty()) return;
     footprint_.tables.clear();
@@ -178,7 +137,7 @@ void WorkTables::load() {
                {table->plan.work, {table->plan.work.schema, table->plan.staging_table.name}});
     footprint_.tables.push_back(ledger_.name());
 
-    Resumption resumption(run_, survey_, ledger_);
+    Resumption& resumption = resumption_.emplace(run_, survey_, ledger_);
     tables_[0]->doing("creating its work table", [&] {
         if (resumption.has_ledger()) return;
         if (survey_.exists(ledger_.name())) ledger_.drop(control_);
@@ -198,22 +157,30 @@ void WorkTables::load() {
             TableRun& table = *fresh[number];
             if (!table.plan.reads_chunks()) return;
             table.doing("reading the source", [&] {
-                table.split = split_rows(
-                    source, table.plan.source_table, table.source, table.plan.job.split_by,
-                    run_.budget.for_batches_of(table.plan.job.write_batch_rows));
+                table.split = split_rows(source, table.plan.source_table, table.source,
+                                         table.plan.job.split_by,
+                                         budget.for_batches_of(table.plan.job.write_batch_rows));
             });
         });
     for (TableRun* table : fresh) table->doing("creating it", [&] { start(*table); });
     fail_point("created");
+}
 
+void WorkTables::fill() {
+    if (tables_.empty()) return;
     if (tables_[0]->plan.runs_in_database()) {
         run_.begin_step(control_);
         fill_in_database(run_, *tables_[0], control_);
         run_.commit_step(control_);
     } else {
-        stream(resumption.remaining(tables_));
+        stream(resumption_->remaining(tables_));
     }
     fail_point("loaded");
+}
+
+void WorkTables::keep() {
+    footprint_.tables.clear();
+    footprint_.undo.clear();
 }
 
 void WorkTables::stream(std::span<const ChunkTask> tasks) {

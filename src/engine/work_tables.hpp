@@ -2,9 +2,9 @@
 
 #include <atomic>
 
-#include "engine/pump.hpp"
+#include "engine/helper_tables.hpp"
+#include "engine/resume.hpp"
 #include "engine/segment_writer.hpp"
-#include "engine/survey.hpp"
 
 namespace rowhaul {
 
@@ -27,8 +27,11 @@ class WorkTables {
 public:
     WorkTables(Run& run, const Survey& survey, Footprint& footprint);
 
-    /// Creates them, or takes over those of an interrupted run, and fills them.
-    void load();
+    /// Creates them, with chunks as `budget` cuts them, or takes over those of an interrupted run.
+    void prepare(const Budget& budget);
+    void fill();
+    /// From now on they are worth more than a failed run's tidiness.
+    void keep();
     /// Gives the new tables their keys and indexes.
     void build();
     /// The statements that make the new tables the user's.
@@ -54,11 +57,8 @@ private:
     const Dialect& dialect_;
     Ledger ledger_;
     std::vector<TableRun*> tables_;
+    std::optional<Resumption> resumption_;
     Connections writers_;
 };
-
-TableName ledger_of(const Facts& facts);
-/// Drops rowhaul's own tables, whatever refers to them.
-void drop_helpers(Connection& target, std::span<const TableName> tables);
 
 }  // namespace rowhaul

@@ -7,7 +7,7 @@ namespace rowhaul::options {
 namespace {
 
 constexpr unsigned for_loads = for_copy | for_sync;
-constexpr unsigned for_tables = for_loads | for_verify;
+constexpr unsigned for_tables = for_loads | for_verify | for_shards;
 constexpr unsigned to_any = to_database | to_file | to_api;
 using enum Option::End;
 
@@ -39,7 +39,7 @@ void add_rows(Listing& all, Job& job) {
                              "A table, schema.table or glob; repeatable. Default: all", job.tables))
         .spelt("table", 't');
     all.add(for_tables, list("exclude", "NAME", "Leave these tables out", job.exclude));
-    all.add(for_copy | for_verify,
+    all.add(for_copy | for_verify | for_shards,
             text("query", "SQL", "A query's rows in place of tables; a database needs --into",
                  job.query))
         .sql();
@@ -109,7 +109,8 @@ void add_loading(Listing& all, Job& job) {
             text("state_folder", "FOLDER",
                  "Where the cursors of files and APIs are kept. Default: here", job.state_folder))
         .path();
-    all.add(for_loads, flag("add_columns", "Add columns that the target lacks", job.add_columns))
+    all.add(for_loads | for_shards,
+            flag("add_columns", "Add columns that the target lacks", job.add_columns))
         .only(to_database)
         .per_table();
     all.add(for_loads, count("max_rejects", "Set aside this many refused rows, and load the rest",
@@ -208,7 +209,7 @@ void add_speed(Listing& all, Job& job) {
                  job.split_by))
         .at(source)
         .per_table();
-    all.add(for_tables,
+    all.add(for_loads | for_verify,
             flag("lock_source", "Stop MySQL's writers for an instant, to read in parallel",
                  job.lock_source))
         .at(source);

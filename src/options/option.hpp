@@ -10,7 +10,7 @@
 namespace rowhaul::options {
 
 /// The commands that take an option, as bits. A project's loads take those of `copy`.
-enum Use : unsigned { for_copy = 1, for_verify = 2, for_sync = 4, for_select = 8 };
+enum Use : unsigned { for_copy = 1, for_verify = 2, for_sync = 4, for_select = 8, for_shards = 16 };
 
 /// What a job's ends are, as bits.
 enum Route : unsigned { to_database = 1, to_file = 2, to_api = 4, from_file = 8 };

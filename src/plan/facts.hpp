@@ -62,6 +62,8 @@ struct Facts {
     /// It is a sync's, so more rows will come; and it is for the changes, not for a snapshot.
     bool follows_log = false;
     bool applies_changes = false;
+    /// Several processes load the rows, so every table needs a work table.
+    bool sharded = false;
     /// The target's connection may read the source in its place.
     bool one_database = false;
     /// A transform has begun the transaction that will commit the load.

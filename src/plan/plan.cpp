@@ -307,6 +307,7 @@ Plan make_plan(const Job& job, const Facts& found) {
         if (table.staging == Staging::temporary && facts.in_transaction &&
             !facts.target.can.transactional_ddl)
             table.staging = Staging::kept;
+        if (facts.sharded && table.exists) table.staging = Staging::kept;
         table.staging_table = {table.staging == Staging::kept ? table.work.schema : "",
                                table.work.name + "_s"};
         table.has_room = (table.exists ? table.written : table.target.columns).size() <

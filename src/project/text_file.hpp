@@ -3,9 +3,12 @@
 #include <filesystem>
 #include <string>
 
+#include "options/yaml.hpp"
+
 namespace rowhaul::project {
 
-/// Stops reading a little past the size that a project file may have. Throws a usage error.
-std::string read_text_file(const std::filesystem::path& path);
+/// Stops reading a little past `max_bytes`. Throws a usage error.
+std::string read_text_file(const std::filesystem::path& path,
+                           std::size_t max_bytes = options::max_yaml_bytes);
 
 }  // namespace rowhaul::project

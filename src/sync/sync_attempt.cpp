@@ -292,7 +292,7 @@ private:
         survey_.reset();
         end_sessions(sessions_, *guard_, {session});
         Report copied;
-        run_copy(job_, run_.observer, sessions_.token(), copied, &snapshot);
+        run_copy(job_, run_.observer, sessions_.token(), copied, snapshot);
         run_.begun.reset();
         run_.recopy.clear();
         run_.hindrances.clear();

@@ -44,7 +44,7 @@ SyncSnapshot::SyncSnapshot(const Job& job, ChangeLog& log, SyncState state,
       needs_(std::move(needs)),
       fragile_(std::move(fragile)) {}
 
-Snapshot SyncSnapshot::begin_snapshot(std::span<std::shared_ptr<Connection>> readers,
+Snapshot SyncSnapshot::begin_snapshot(Database&, std::span<std::shared_ptr<Connection>> readers,
                                       const SnapshotRequest& request) {
     taken_ = log_.begin_snapshot(state_.log_name(), readers, request, fragile_);
     return taken_.snapshot;

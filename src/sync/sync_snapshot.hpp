@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/handover.hpp"
+#include "engine/run.hpp"
 #include "sync/standing.hpp"
 
 namespace rowhaul {
@@ -11,13 +11,13 @@ std::vector<Outline> outlines_of(ChangeLog& log, const SyncState& state,
                                  std::span<const Table> tables);
 
 /// The copy of some of a sync's tables.
-class SyncSnapshot : public Handover {
+class SyncSnapshot : public CopyHooks {
 public:
     SyncSnapshot(const Job& job, ChangeLog& log, SyncState state, std::map<TableName, Need> needs,
                  FragileChanges fragile);
 
     bool copies(const TableName& source) const override { return needs_.contains(source); }
-    Snapshot begin_snapshot(std::span<std::shared_ptr<Connection>> readers,
+    Snapshot begin_snapshot(Database& source, std::span<std::shared_ptr<Connection>> readers,
                             const SnapshotRequest& request) override;
     void described(Facts& facts) override;
     void planned(Plan& plan) override;

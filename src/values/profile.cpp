@@ -142,6 +142,36 @@ void Profile::add_dynamic(const Type& declared, std::string_view stored) {
     }
 }
 
+Profile::Numbers Profile::numbers() const {
+    return {findings_,
+            min_,
+            max_,
+            whole_digits_,
+            scale_,
+            length_,
+            bytes_,
+            json_.depth,
+            json_.long_numbers ? 1 : 0,
+            json_.duplicate_keys ? 1 : 0,
+            json_.odd_escapes ? 1 : 0};
+}
+
+Profile Profile::of(const Numbers& numbers) {
+    const auto& [findings, min, max, whole_digits, scale, length, bytes, depth, long_numbers,
+                 duplicate_keys, odd_escapes] = numbers;
+    Profile profile;
+    profile.findings_ = findings;
+    profile.min_ = min;
+    profile.max_ = max;
+    profile.whole_digits_ = static_cast<int>(whole_digits);
+    profile.scale_ = static_cast<int>(scale);
+    profile.length_ = length;
+    profile.bytes_ = bytes;
+    profile.json_ = {static_cast<int>(depth), long_numbers != 0, duplicate_keys != 0,
+                     odd_escapes != 0};
+    return profile;
+}
+
 void Profile::merge(const Profile& other) {
     findings_ |= other.findings_;
     min_ = std::min(min_, other.min_);

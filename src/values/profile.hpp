@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 
@@ -12,6 +13,10 @@ class Profile {
 public:
     void add(const Type& type, const Values& values);
     void merge(const Profile& other);
+    /// For a file, and back.
+    using Numbers = std::array<std::int64_t, 11>;
+    Numbers numbers() const;
+    static Profile of(const Numbers& numbers);
 
     /// The tightest type that holds all that was seen.
     Type narrowed(const Type& declared) const;

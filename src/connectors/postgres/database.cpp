@@ -12,7 +12,8 @@
 namespace rowhaul::postgres {
 namespace {
 
-/// Fixes how values are spelt and lifts time limits. A setting the server lacks is passed over.
+/// Fixes how values are spelt and lifts time limits. A lost machine's locks go within a minute.
+/// A setting the server lacks is passed over.
 constexpr auto session_sql = R"(
 SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES
   ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),
@@ -20,6 +21,7 @@ SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES
   ('xmloption', 'content'), ('quote_all_identifiers', 'off'), ('transform_null_equals', 'off'),
   ('statement_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
   ('transaction_timeout', '0'), ('jit', 'off'), ('synchronize_seqscans', 'off'),
+  ('tcp_keepalives_idle', '20'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '4'),
   ('client_connection_check_interval', '500'), ('default_transaction_isolation', 'read committed')
 ) wanted(name, value) USING (name) WHERE name <> 'client_connection_check_interval' OR version() ~ 'linux')";
 
@@ -42,6 +44,9 @@ public:
     const Dialect& dialect() const override { return dialect_; }
     std::uint64_t execute(const std::string& sql) override {
         return rows_written(link_.run(sql).get());
+    }
+    void execute_together(const Strings& statements) override {
+        if (!statements.empty()) link_.run(join(statements, ";\n"));
     }
     std::uint64_t execute_bound(const BoundSql& bound) override {
         return rows_written(link_.run(bound.sql, bound.values).get());
@@ -153,16 +158,20 @@ public:
         Connection& leader = *connections[0];
         // Locked before the snapshot is taken: a TRUNCATE in between would show an empty table.
         const std::string lock = lock_statement(leader, request.tables);
-        leader.execute(begin + lock);
-        const std::string id =
-            leader.query(connections.size() > 1 ? "SELECT pg_export_snapshot()" : "SELECT 1")[0]
-                .text(0);
-        Snapshot snapshot;
+        // Waiting behind DDL that itself waits for the snapshot's holder would never end.
+        const auto join_in = [&](Connection& follower, const std::string& id) {
+            follower.execute(formatted("{}; SET TRANSACTION SNAPSHOT {}{}", begin,
+                                       follower.dialect().literal(id),
+                                       lock.empty() ? "" : lock + " NOWAIT"));
+        };
+        request.joins.empty() ? void(leader.execute(begin + lock)) : join_in(leader, request.joins);
+        const bool exports = connections.size() > 1 || request.shares;
+        Snapshot snapshot{
+            .token =
+                leader.query(exports ? "SELECT pg_export_snapshot()" : "SELECT ''")[0].text(0)};
         for (const auto& follower : connections.subspan(1)) {
             try {
-                // Waiting behind DDL that itself waits for the leader would never end.
-                follower->execute(formatted("{}; SET TRANSACTION SNAPSHOT '{}'{}", begin, id,
-                                            lock.empty() ? "" : lock + " NOWAIT"));
+                join_in(*follower, snapshot.token);
             } catch (const Error& error) {
                 snapshot.notes.push_back(
                     formatted("fewer readers than asked for share the snapshot: {}", error.what()));
