@@ -37,9 +37,12 @@ void Ledger::set_note(Connection& target, const std::string& subject,
                       const std::string& text) const {
     target.execute(
         formatted("DELETE FROM {} WHERE subject = '{}' AND chunk < 0", table(), subject));
-    target.execute(
-        formatted("INSERT INTO {} (subject, chunk, first_row, note) VALUES ('{}', -1, 0, {})",
-                  table(), subject, dialect_.literal(text)));
+    target.execute(adding_note(subject, text));
+}
+
+std::string Ledger::adding_note(const std::string& subject, const std::string& text) const {
+    return formatted("INSERT INTO {} (subject, chunk, first_row, note) VALUES ('{}', -1, 0, {})",
+                     table(), subject, dialect_.literal(text));
 }
 
 std::map<std::string, std::vector<Part>> Ledger::parts(Connection& target) const {
@@ -67,11 +70,11 @@ std::uint64_t Ledger::stored_rows(Connection& target) const {
     return target.query("SELECT sum(stored_rows) FROM " + table()).at(0).integer(0);
 }
 
-void Ledger::add(Connection& target, const std::string& subject, const Part& part) const {
-    target.execute(formatted("INSERT INTO {} VALUES ('{}', {}, {}, {}, {}, {}, {:d}, {}, NULL)",
-                             table(), subject, part.chunk, part.first, part.digest.rows,
-                             static_cast<std::int64_t>(part.digest.hash), part.stored,
-                             part.ends_chunk, part.first_id));
+std::string Ledger::adding(const std::string& subject, const Part& part) const {
+    return formatted("INSERT INTO {} VALUES ('{}', {}, {}, {}, {}, {}, {:d}, {}, NULL)", table(),
+                     subject, part.chunk, part.first, part.digest.rows,
+                     static_cast<std::int64_t>(part.digest.hash), part.stored, part.ends_chunk,
+                     part.first_id);
 }
 
 void Ledger::complete(Connection& target, const std::string& subject, const Part& part) const {

@@ -39,7 +39,9 @@ public:
     /// By table id, each in the order of its rows.
     std::map<std::string, std::vector<Part>> parts(Connection& target) const;
     std::uint64_t stored_rows(Connection& target) const;
-    void add(Connection& target, const std::string& table, const Part& part) const;
+    /// These two give SQL, so that it can travel with a COMMIT.
+    std::string adding(const std::string& table, const Part& part) const;
+    std::string adding_note(const std::string& subject, const std::string& text) const;
     /// Gives a part that was added empty its counts.
     void complete(Connection& target, const std::string& table, const Part& part) const;
     void remove(Connection& target, const std::string& table, std::span<const Part> parts) const;

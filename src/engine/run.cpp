@@ -68,7 +68,13 @@ std::optional<Error> try_step(Connection& connection, const std::function<void()
 
 void execute_all(Run& run, Connection& connection, const Statements& statements,
                  bool in_transaction) {
+    Strings waiting;
     for (const Statement& statement : statements) {
+        if (in_transaction && statement.optional.empty() && statement.guard.empty()) {
+            waiting.push_back(statement.sql);
+            continue;
+        }
+        connection.execute_together(std::exchange(waiting, {}));
         const auto step = [&] {
             if (!statement.guard.empty() && !connection.query(statement.guard).empty())
                 fail("some rows break it");
@@ -93,6 +99,7 @@ void execute_all(Run& run, Connection& connection, const Statements& statements,
             reason = replace_all(reason, table.plan.work.name, table.plan.target.name.name);
         run.leave_behind(statement.optional + ": " + reason);
     }
+    connection.execute_together(waiting);
 }
 
 }  // namespace rowhaul

@@ -89,8 +89,10 @@ struct Run {
     void begin_step(Connection& connection) const {
         if (&connection != joined) connection.begin(Writes::work_tables);
     }
-    void commit_step(Connection& connection) const {
-        if (&connection != joined) connection.execute("COMMIT");
+    /// After running `last`.
+    void commit_step(Connection& connection, Strings last = {}) const {
+        if (&connection != joined) last.emplace_back("COMMIT");
+        connection.execute_together(last);
     }
     void note(std::string text);
     void leave_behind(std::string what);

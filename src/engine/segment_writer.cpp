@@ -37,6 +37,21 @@ std::uint64_t SegmentWriter::write(const Segment& segment) {
     return count_rows(segment.batches);
 }
 
+std::uint64_t SegmentWriter::write_alone(const Segment& segment,
+                                         const std::function<void()>& start_over) {
+    if (has_met_bad_row_ || !segment.refused.empty() || segment.batches.empty())
+        return write(segment);
+    try {
+        store(segment.batches);
+        return count_rows(segment.batches);
+    } catch (const Error& error) {
+        if (!error.blames_a_row()) throw;
+    }
+    has_met_bad_row_ = true;
+    start_over();
+    return write(segment);
+}
+
 void SegmentWriter::store(std::span<const Batch> batches) {
     if (writer_->write(batches) != count_rows(batches))
         fail(ErrorKind::bad_row, "a trigger or rule of the table kept it out");

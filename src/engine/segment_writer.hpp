@@ -12,6 +12,9 @@ public:
     const TableRun& table() const { return table_; }
     /// Rows that the database refuses are found by halving, and rejected. Returns the rows stored.
     std::uint64_t write(const Segment& segment);
+    /// The same where the transaction holds nothing else, and so needs no savepoint at first.
+    /// `start_over` rolls it back and begins another.
+    std::uint64_t write_alone(const Segment& segment, const std::function<void()>& start_over);
 
 private:
     void store(std::span<const Batch> batches);
@@ -27,6 +30,7 @@ private:
     TableRun& table_;
     Connection& target_;
     std::unique_ptr<Writer> writer_;
+    bool has_met_bad_row_ = false;
 };
 
 }  // namespace rowhaul

@@ -53,6 +53,18 @@ std::shared_ptr<Connection> Sessions::open(Side side, bool for_reading) {
     return connection;
 }
 
+std::pair<std::shared_ptr<Connection>, std::shared_ptr<Connection>> Sessions::open_both() {
+    auto target = std::async(std::launch::async, [this] { return open(Side::target); });
+    try {
+        auto source = open(Side::source);
+        return {std::move(source), target.get()};
+    } catch (const Error& error) {
+        // A target that does not answer must not hold up the error.
+        stop(error);
+        throw;
+    }
+}
+
 void Sessions::include(const std::shared_ptr<Connection>& connection) {
     {
         const std::scoped_lock lock(mutex_);

@@ -48,6 +48,8 @@ public:
     const Databases& databases() const { return databases_; }
     /// A target can be opened `for_reading`, as a source is.
     std::shared_ptr<Connection> open(Side side, bool for_reading = false);
+    /// The source and the target, at once. A fault of the source comes first.
+    std::pair<std::shared_ptr<Connection>, std::shared_ptr<Connection>> open_both();
     /// A connection to any database. Errors start with `name`.
     std::shared_ptr<Connection> open(std::shared_ptr<Database> database, Side role,
                                      const std::string& name);

@@ -41,11 +41,8 @@ void borrow_columns(TableFacts& table, const Job& job) {
 }  // namespace
 
 Survey::Survey(const Job& job, Sessions& sessions, bool repairs, CopyHooks& hooks)
-    : job_(job),
-      sessions_(sessions),
-      hooks_(hooks),
-      source_(sessions.open(Side::source)),
-      target_(sessions.open(Side::target)) {
+    : job_(job), sessions_(sessions), hooks_(hooks) {
+    std::tie(source_, target_) = sessions.open_both();
     if (job.query.empty()) {
         const Inventory inventory =
             in_context("source", [&] { return source_->inventory(schemas_named(job)); });
@@ -145,20 +142,20 @@ void Survey::resolve_casts(std::optional<std::size_t> own_job) {
     }
 }
 
-Table Survey::describe_source(const TableName& name) {
+Table Survey::describe_source(Connection& reader, const TableName& name) const {
     if (job_.query.empty())
         return in_context("table " + shown(name) + " of the source",
-                          [&] { return readers_[0]->describe(name); });
+                          [&] { return reader.describe(name); });
     const Dialect& dialect = source_->dialect();
     const std::string sql = "SELECT * " + from_and_where(dialect, {.query = job_.query});
     return {.columns = in_context("--query", [&] {
-                return readers_[0]->describe_query(bind_parameters(dialect, sql, job_.params));
+                return reader.describe_query(bind_parameters(dialect, sql, job_.params));
             })};
 }
 
 bool Survey::is_worth_more_readers(const Budget& budget) {
     return facts_->sharded || is_split_by_hand(job_) || sources_.size() > 1 ||
-           (sources_.size() == 1 && budget.is_large(describe_source(sources_[0])));
+           (sources_.size() == 1 && budget.is_large(describe_source(*source_, sources_[0])));
 }
 
 void Survey::describe_sources_in_target() {
@@ -166,7 +163,8 @@ void Survey::describe_sources_in_target() {
     readers_ = {source_};
     if (has_cursor(job_))
         activity_ = in_context("source", [&] { return source_->activity(sources_); });
-    for (TableFacts& table : facts_->tables) table.source = describe_source(table.source.name);
+    for (TableFacts& table : facts_->tables)
+        table.source = describe_source(*source_, table.source.name);
 }
 
 void Survey::leave_target_in_transaction() {
@@ -190,8 +188,12 @@ void Survey::describe_sources(const Budget& budget, bool in_parallel) {
         readers_.resize(snapshot.readers);
         extend(notes_, snapshot.notes);
     });
+    sessions_.for_each(facts_->tables.size(), readers_,
+                       [&](std::size_t number, Connection& reader) {
+                           Table& table = facts_->tables[number].source;
+                           table = describe_source(reader, table.name);
+                       });
     for (TableFacts& table : facts_->tables) {
-        table.source = describe_source(table.source.name);
         if (table.source.lines && table.source.columns.empty())
             borrow_columns(table, job_of_table(job_, table.own_job));
     }

@@ -47,7 +47,7 @@ public:
 private:
     TableNaming list_targets();
     void resolve_casts(std::optional<std::size_t> own_job);
-    Table describe_source(const TableName& name);
+    Table describe_source(Connection& reader, const TableName& name) const;
     bool is_worth_more_readers(const Budget& budget);
 
     const Job& job_;

@@ -38,12 +38,15 @@ WorkTables::WorkTables(Run& run, const Survey& survey, Footprint& footprint)
     std::ranges::stable_sort(tables_, std::greater(), [](const TableRun* table) {
         return table->plan.source_table.estimated_bytes;
     });
+    // The connection that holds the locks stays idle if it can, so that it ends with this process.
+    if (tables_.empty() || !dialect_.can.parallel_writes) return;
+    opening_ = std::async(std::launch::async, [&run] {
+        return run.sessions.open_up_to(Side::target, run.budget.jobs);
+    });
 }
 
 const Connections& WorkTables::writers() {
-    // The connection that holds the locks stays idle if it can, so that it ends with this process.
-    if (writers_.empty() && dialect_.can.parallel_writes)
-        writers_ = run_.sessions.open_up_to(Side::target, run_.budget.jobs);
+    if (opening_.valid()) writers_ = opening_.get();
     if (writers_.empty()) writers_ = {survey_.builder()};
     return writers_;
 }
@@ -109,22 +112,22 @@ NewTable WorkTables::new_table(const TableRun& table) const {
     return created;
 }
 
-void WorkTables::start(TableRun& table) {
+void WorkTables::start(TableRun& table, Connection& target) {
     const TablePlan& plan = table.plan;
+    const std::string id = table_id(plan.target.name);
     choose_locator(table);
-    if (survey_.exists(plan.first_stop())) drop_helpers(control_, {&plan.first_stop(), 1});
-    run_.begin_step(control_);
-    ledger_.forget(control_, table_id(plan.target.name));
+    if (survey_.exists(plan.first_stop())) drop_helpers(target, {&plan.first_stop(), 1});
+    run_.begin_step(target);
+    if (resumption_->has_ledger()) ledger_.forget(target, id);
     if (plan.staging == Staging::kept) {
-        control_.execute(dialect_.create_staging(plan.staging_table, plan.stored_columns(), false));
+        target.execute(dialect_.create_staging(plan.staging_table, plan.stored_columns(), false));
     } else {
         NewTable created = new_table(table);
         if (table.has_positions())
             created.table.columns.push_back({position_column, dialect_.position_type()});
-        execute_all(run_, control_, dialect_.create(created), false);
+        execute_all(run_, target, dialect_.create(created), false);
     }
-    ledger_.set_note(control_, table_id(plan.target.name), table_note(dialect_, table));
-    run_.commit_step(control_);
+    run_.commit_step(target, {ledger_.adding_note(id, table_note(dialect_, table))});
 }
 
 void WorkTables::prepare(const Budget& budget) {
@@ -142,7 +145,7 @@ void WorkTables::prepare(const Budget& budget) {
         if (resumption.has_ledger()) return;
         if (survey_.exists(ledger_.name())) ledger_.drop(control_);
         ledger_.create(control_);
-        ledger_.set_note(control_, "run", run_note(run_));
+        control_.execute(ledger_.adding_note("run", run_note(run_)));
     });
     std::vector<TableRun*> fresh;
     for (TableRun* table : tables_) {
@@ -162,7 +165,13 @@ void WorkTables::prepare(const Budget& budget) {
                                          budget.for_batches_of(table.plan.job.write_batch_rows));
             });
         });
-    for (TableRun* table : fresh) table->doing("creating it", [&] { start(*table); });
+    // Replacing an earlier run's tables takes locks on the ledger and on their foreign keys.
+    const bool in_parallel = fresh.size() > 1 && !resumption.has_ledger();
+    run_.sessions.for_each(fresh.size(), in_parallel ? writers() : Connections{survey_.builder()},
+                           [&](std::size_t number, Connection& target) {
+                               fresh[number]->doing("creating it",
+                                                    [&] { start(*fresh[number], target); });
+                           });
     fail_point("created");
 }
 
@@ -208,12 +217,16 @@ void WorkTables::write(Connection& target, std::optional<SegmentWriter>& writer,
                            .at(0)
                            .integer(0);
     }
-    const std::uint64_t stored = writer->write(segment);
-    ledger_.add(
-        target, table_id(table.plan.target.name),
-        {segment.chunk, segment.first, segment.digest, stored, segment.ends_chunk, first_id});
+    const auto start_over = [&] {
+        target.execute("ROLLBACK");
+        run_.begin_step(target);
+    };
+    const std::uint64_t stored =
+        &target == run_.joined ? writer->write(segment) : writer->write_alone(segment, start_over);
     fail_point("segment-written");
-    run_.commit_step(target);
+    run_.commit_step(target, {ledger_.adding(table_id(table.plan.target.name),
+                                             {segment.chunk, segment.first, segment.digest, stored,
+                                              segment.ends_chunk, first_id})});
     if (table.plan.reads_chunks() && &target != run_.joined) {
         footprint_.has_parts = true;
         ++footprint_.progress;
@@ -251,8 +264,14 @@ void WorkTables::build() {
             });
         }
         table.doing("building its keys", [&] {
+            // A small table's steps are not worth a durable commit each.
+            const bool as_one = dialect_.can.transactional_ddl && !steps.empty() &&
+                                plan.source_table.estimated_rows &&
+                                !run_.budget.is_large(plan.source_table);
             try {
-                execute_all(run_, target, steps, false);
+                if (as_one) run_.begin_step(target);
+                execute_all(run_, target, steps, as_one);
+                if (as_one) run_.commit_step(target);
             } catch (const Error& error) {
                 if (error.kind() != ErrorKind::duplicate) throw;
                 fail(

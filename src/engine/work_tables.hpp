@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <future>
 
 #include "engine/helper_tables.hpp"
 #include "engine/resume.hpp"
@@ -43,7 +44,7 @@ public:
 
 private:
     void create_prerequisites();
-    void start(TableRun& table);
+    void start(TableRun& table, Connection& target);
     void choose_locator(TableRun& table) const;
     NewTable new_table(const TableRun& table) const;
     const Connections& writers();
@@ -58,6 +59,7 @@ private:
     Ledger ledger_;
     std::vector<TableRun*> tables_;
     std::optional<Resumption> resumption_;
+    std::future<Connections> opening_;
     Connections writers_;
 };
 

@@ -53,7 +53,7 @@ void ShardLedger::lay_out(Run& run) const {
 }
 
 void ShardLedger::claim(Connection& target, const TableRun& table, std::size_t chunk) const {
-    ledger_.add(target, subject_of(table), {.chunk = chunk, .ends_chunk = true});
+    target.execute(ledger_.adding(subject_of(table), {.chunk = chunk, .ends_chunk = true}));
 }
 
 void ShardLedger::complete(Connection& target, const Segment& read) const {

@@ -5,6 +5,10 @@
 
 namespace rowhaul::postgres {
 
+/// With no search path, the server qualifies every name that it prints.
+constexpr auto no_search_path = "SET search_path = ''";
+constexpr auto usual_search_path = "RESET search_path";
+
 /// Reads what a database holds from its system tables.
 class Catalog {
 public:
@@ -18,11 +22,10 @@ public:
     std::optional<std::string> definition_of(const Prerequisite& prerequisite);
 
 private:
-    void add_columns(const std::string& id, Table& table);
+    void learn_types(const std::set<TypeCatalog::Key>& keys);
+    void add_columns(const Rows& rows, Table& table);
     Identity identity_of(const std::string& sequence);
-    void add_indexes(const std::string& id, Table& table);
-    void add_constraints(const std::string& id, Table& table);
-    void add_relatives(const std::string& id, Table& table);
+    void add_indexes(const Rows& rows, Table& table);
 
     Link& link_;
     const Dialect& dialect_;

@@ -36,9 +36,10 @@ SELECT set_config(name, '64MB', false) FROM pg_settings WHERE name = 'work_mem' 
 class PostgresConnection : public Connection {
 public:
     PostgresConnection(const Settings& settings, Side side)
-        : link_(settings), catalog_(link_, dialect_) {
+        : link_(settings,
+                formatted("{}; {}", session_sql, side == Side::source ? source_sql : target_sql)),
+          catalog_(link_, dialect_) {
         if (link_.version() < 130000) fail("PostgreSQL 13 or later is needed");
-        link_.run(formatted("{}; {}", session_sql, side == Side::source ? source_sql : target_sql));
     }
 
     const Dialect& dialect() const override { return dialect_; }
@@ -164,11 +165,13 @@ public:
                                        follower.dialect().literal(id),
                                        lock.empty() ? "" : lock + " NOWAIT"));
         };
-        request.joins.empty() ? void(leader.execute(begin + lock)) : join_in(leader, request.joins);
+        if (!request.joins.empty()) join_in(leader, request.joins);
         const bool exports = connections.size() > 1 || request.shares;
-        Snapshot snapshot{
-            .token =
-                leader.query(exports ? "SELECT pg_export_snapshot()" : "SELECT ''")[0].text(0)};
+        Snapshot snapshot{.token =
+                              leader
+                                  .query((request.joins.empty() ? begin + lock + "; " : "") +
+                                         (exports ? "SELECT pg_export_snapshot()" : "SELECT ''"))[0]
+                                  .text(0)};
         for (const auto& follower : connections.subspan(1)) {
             try {
                 join_in(*follower, snapshot.token);

@@ -236,8 +236,10 @@ Statements PostgresDialect::publish(std::span<const NewTable> tables) const {
 std::string PostgresDialect::analyze(const Table& table) const {
     // A small sample, for a start. With the columns named, autovacuum still follows with a full
     // one.
-    return formatted("SET LOCAL default_statistics_target = 10; ANALYZE {} ({})",
-                     qualified(table.name), list(collect(table.columns, &Column::name)));
+    return formatted(
+        "SET LOCAL default_statistics_target = 10; SET LOCAL synchronous_commit = off; ANALYZE {} "
+        "({})",
+        qualified(table.name), list(collect(table.columns, &Column::name)));
 }
 
 Statements PostgresDialect::continue_identities(const Table& table) const {

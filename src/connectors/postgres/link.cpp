@@ -89,8 +89,20 @@ std::string field(const PGresult* result, int code) {
          without_passwords(message));
 }
 
+Rows rows_of(const Result& result) {
+    Rows rows(PQntuples(result.get()));
+    for (int row = 0; row < std::ssize(rows); ++row) {
+        for (int column = 0; column < PQnfields(result.get()); ++column) {
+            auto& cell = rows[row].cells.emplace_back();
+            if (PQgetisnull(result.get(), row, column) == 0)
+                cell = PQgetvalue(result.get(), row, column);
+        }
+    }
+    return rows;
+}
+
 bool is_working(const Settings& settings, const std::string& session) {
-    return !Link(settings, true)
+    return !Link(settings, {}, true)
                 .query(formatted("SELECT FROM pg_stat_activity WHERE {} = {} AND state !~ "
                                  "'^idle' AND wait_event_type IS DISTINCT FROM 'Client'",
                                  session_columns, session))
@@ -130,7 +142,7 @@ Settings parse_address(const std::string& address) {
     return settings;
 }
 
-Link::Link(const Settings& settings, bool is_probe) {
+Link::Link(const Settings& settings, const std::string& setup, bool is_probe) {
     std::vector<const char*> names;
     std::vector<const char*> values;
     for (const auto& [name, value] : settings) {
@@ -153,9 +165,9 @@ Link::Link(const Settings& settings, bool is_probe) {
     cancel_.reset(PQcancelCreate(handle()));
     socket_.emplace(PQsocket(handle()));
     if (is_probe) return;
-    session_ = query(
-                   "SELECT format('(%s, %L)', pid, extract(epoch FROM backend_start)) "
-                   "FROM pg_stat_get_activity(pg_backend_pid())")
+    session_ = query(setup +
+                     "; SELECT format('(%s, %L)', pid, extract(epoch FROM backend_start)) "
+                     "FROM pg_stat_get_activity(pg_backend_pid())")
                    .at(0)
                    .text(0);
     socket_->ask_when_silent(
@@ -170,16 +182,42 @@ Result Link::run(const std::string& sql, const Strings& values) {
 }
 
 Rows Link::query(const std::string& sql, const Strings& values) {
-    const Result result = run(sql, values);
-    Rows rows(PQntuples(result.get()));
-    for (int row = 0; row < std::ssize(rows); ++row) {
-        for (int column = 0; column < PQnfields(result.get()); ++column) {
-            auto& cell = rows[row].cells.emplace_back();
-            if (PQgetisnull(result.get(), row, column) == 0)
-                cell = PQgetvalue(result.get(), row, column);
+    return rows_of(run(sql, values));
+}
+
+std::vector<Rows> Link::query_all(std::span<const BoundSql> queries) {
+    const auto waiting = wait();
+    check_sent(PQenterPipelineMode(handle()));
+    // For each result to come: the SQL that it prepares, if it is no query's.
+    std::vector<const std::string*> prepares;
+    for (const BoundSql& query : queries) {
+        const std::string name = formatted("rowhaul_{:x}", hash_of(query.sql));
+        if (prepared_.insert(query.sql).second) {
+            check_sent(PQsendPrepare(handle(), name.c_str(), query.sql.c_str(), 0, nullptr));
+            prepares.push_back(&query.sql);
         }
+        check_sent(PQsendQueryPrepared(handle(), name.c_str(),
+                                       static_cast<int>(query.values.size()),
+                                       c_strings(query.values).data(), nullptr, nullptr, 0));
+        prepares.push_back(nullptr);
     }
-    return rows;
+    check_sent(PQpipelineSync(handle()));
+    std::vector<Rows> answers;
+    std::optional<Error> failure;
+    for (const std::string* sql : prepares) {
+        const Result result(PQgetResult(handle()));
+        if (!failure && PQresultStatus(result.get()) == PGRES_FATAL_ERROR)
+            failure = error_of(result.get());
+        if (PQstatus(handle()) == CONNECTION_BAD) throw failure.value_or(error_of(nullptr));
+        if (sql == nullptr) answers.push_back(rows_of(result));
+        if (sql != nullptr && failure) prepared_.erase(*sql);
+        // Each statement's results end with none.
+        PQclear(PQgetResult(handle()));
+    }
+    checked(PQgetResult(handle()));
+    check_sent(PQexitPipelineMode(handle()));
+    if (failure) throw Error(*failure);
+    return answers;
 }
 
 Result Link::checked(PGresult* result) const {

@@ -4,8 +4,10 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "connector/rows.hpp"
+#include "connector/selection.hpp"
 #include "connector/watched_socket.hpp"
 #include "core/handle.hpp"
 #include "rowhaul/error.hpp"
@@ -21,7 +23,8 @@ Settings parse_address(const std::string& address);
 /// One libpq connection, with its errors turned into rowhaul's.
 class Link {
 public:
-    explicit Link(const Settings& settings, bool is_probe = false);
+    /// `setup` is SQL that the session starts with.
+    explicit Link(const Settings& settings, const std::string& setup = {}, bool is_probe = false);
 
     PGconn* handle() const { return connection_.get(); }
     int version() const { return PQserverVersion(handle()); }
@@ -34,6 +37,8 @@ public:
     /// Without values, `sql` may hold several statements.
     Result run(const std::string& sql, const Strings& values = {});
     Rows query(const std::string& sql, const Strings& values = {});
+    /// In one round trip. Each statement stays prepared, so their texts must be few.
+    std::vector<Rows> query_all(std::span<const BoundSql> queries);
     /// Takes a result, and throws if it is an error.
     Result checked(PGresult* result) const;
     /// Throws unless a libpq call returned 1.
@@ -48,6 +53,7 @@ private:
     Handle<PGcancelConn, PQcancelFinish> cancel_;
     std::optional<WatchedSocket> socket_;
     std::string session_;
+    std::set<std::string> prepared_;
     std::once_flag interrupted_;
 };
 

@@ -43,14 +43,23 @@ std::string enum_definition(const Strings& labels) {
 }
 
 const CatalogType& TypeCatalog::find(Oid type, int modifier) {
-    const auto known = known_.find({type, modifier});
-    if (known != known_.end()) return known->second;
-    return known_[{type, modifier}] = load(type, modifier);
+    const Key key{type, modifier};
+    if (!knows(key)) learn({&key, 1});
+    return known_.at(key);
 }
 
-CatalogType TypeCatalog::load(Oid type, int modifier) {
+void TypeCatalog::learn(std::span<const Key> keys) {
+    const auto found = link_.query_all(collect(keys, [](const Key& key) {
+        return BoundSql{type_sql, {std::to_string(key.first), std::to_string(key.second)}};
+    }));
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+        if (!knows(keys[i]))
+            known_.emplace(keys[i], load(keys[i].first, keys[i].second, found[i].at(0)));
+    }
+}
+
+CatalogType TypeCatalog::load(Oid type, int modifier, const Row& row) {
     const std::string id = std::to_string(type);
-    const Row row = link_.query(type_sql, {id, std::to_string(modifier)}).at(0);
     const TableName type_name{row.text(2), row.text(3)};
     const bool builtin = one_of(type_name.schema, {"pg_catalog", "information_schema"});
     // The binary form of a reg* type is an OID, which means something else in another database.

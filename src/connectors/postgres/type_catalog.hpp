@@ -17,10 +17,16 @@ class TypeCatalog {
 public:
     explicit TypeCatalog(Link& link) : link_(link) {}
 
+    /// A type and its modifier.
+    using Key = std::pair<Oid, int>;
+
     const CatalogType& find(Oid type, int modifier);
+    bool knows(const Key& key) const { return known_.contains(key); }
+    /// Looks all up at once, so that `find` need not.
+    void learn(std::span<const Key> keys);
 
 private:
-    CatalogType load(Oid type, int modifier);
+    CatalogType load(Oid type, int modifier, const Row& row);
     /// These return the definition that follows the type's name in its CREATE statement.
     std::string load_enum(const std::string& type, CatalogType& found);
     std::string load_domain(const std::string& type, const CatalogType& base, CatalogType& found);
@@ -28,7 +34,7 @@ private:
     std::string load_range(const std::string& type, CatalogType& found);
 
     Link& link_;
-    std::map<std::pair<Oid, int>, CatalogType> known_;
+    std::map<Key, CatalogType> known_;
 };
 
 Prerequisite schema_prerequisite(const std::string& schema);

@@ -1,0 +1,258 @@
+#include "connector/defaults.hpp"
+#include "core/fail.hpp"
+#include "postgres/catalog.hpp"
+
+namespace rowhaul::postgres {
+namespace {
+
+constexpr auto table_sql = R"(
+SELECT c.oid, c.relkind, obj_description(c.oid, 'pg_class'),
+       concat(' PARTITION BY ' || pg_get_partkeydef(c.oid),
+              CASE WHEN c.relkind = 'r' THEN ' WITH (' || array_to_string(c.reloptions, ', ') || ')' END),
+       row_security_active(c.oid), c.relrowsecurity, c.relhasrules, s.pages, s.bytes, s.density
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,
+LATERAL (SELECT sum(pg_relation_size(p.oid) / current_setting('block_size')::int)::int8 AS pages,
+                sum(pg_table_size(p.oid))::int8 AS bytes,
+                (1000 * sum(p.reltuples) FILTER (WHERE p.relpages > 0 AND p.reltuples > 0)
+                      / sum(p.relpages) FILTER (WHERE p.relpages > 0 AND p.reltuples > 0))::int8 AS density
+         FROM pg_class p
+         WHERE p.oid = ANY (c.oid || ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid)))) s
+WHERE n.nspname = $1 AND c.relname = $2)";
+
+constexpr auto sequence_sql = R"(
+SELECT n.nspname, c.relname, s.seqincrement, s.seqstart,
+       concat('MINVALUE ', s.seqmin, ' MAXVALUE ', s.seqmax, ' START ', s.seqstart, ' CACHE ', s.seqcache,
+              CASE WHEN s.seqcycle THEN ' CYCLE' END),
+       has_sequence_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE')
+FROM pg_sequence s JOIN pg_class c ON c.oid = s.seqrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE s.seqrelid = $1)";
+
+/// Stands for :table in the queries below. A cast to regclass would need a right on the schema.
+constexpr auto table_id_sql =
+    R"((SELECT x.oid FROM pg_class x JOIN pg_namespace y ON y.oid = x.relnamespace
+ WHERE y.nspname = $1 AND x.relname = $2))";
+
+constexpr auto columns_sql = R"(
+SELECT a.attname, a.atttypid, a.atttypmod, a.attnotnull, pg_get_expr(d.adbin, d.adrelid),
+       a.attidentity, a.attgenerated, col_description(a.attrelid, a.attnum),
+       CASE WHEN a.attcollation <> t.typcollation THEN a.attcollation::regcollation::text END,
+       CASE WHEN a.attidentity <> '' THEN pg_get_serial_sequence(a.attrelid::regclass::text, a.attname)::regclass::oid
+            ELSE (SELECT min(s.seqrelid) FROM pg_depend p JOIN pg_sequence s ON s.seqrelid = p.refobjid
+                  WHERE p.classid = 'pg_attrdef'::regclass AND p.objid = d.oid
+                    AND p.refclassid = 'pg_class'::regclass) END,
+       pg_get_serial_sequence(a.attrelid::regclass::text, a.attname)::regclass::oid,
+       EXISTS (SELECT FROM pg_depend p WHERE p.refclassid = 'pg_proc'::regclass
+               AND (p.classid, p.objid) = ('pg_attrdef'::regclass, d.oid))
+FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+WHERE a.attrelid = :table AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum)";
+
+/// One row for each key column.
+constexpr auto indexes_sql = R"(
+SELECT c.relname, i.indisprimary, i.indisunique, pg_get_constraintdef(k.oid), pg_get_indexdef(c.oid),
+       i.indexprs IS NULL AND i.indpred IS NULL AND m.amname IN ('btree', 'hash') AND NOT i.indisexclusion,
+       a.attname, i.indoption[part] & 1
+FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am m ON m.oid = c.relam
+LEFT JOIN pg_constraint k ON k.conindid = c.oid AND k.contype IN ('p', 'u', 'x')
+CROSS JOIN generate_series(0, i.indnkeyatts - 1) part
+LEFT JOIN pg_attribute a ON (a.attrelid, a.attnum) = (i.indrelid, i.indkey[part])
+WHERE i.indrelid = :table AND i.indisvalid ORDER BY c.relname, part)";
+
+/// One row for each column. A key to a partitioned table has a copy for each partition.
+constexpr auto foreign_keys_sql = R"(
+SELECT k.conname, n.nspname, p.relname, k.confupdtype, k.confdeltype, k.confmatchtype = 'f',
+       concat_ws(' ', CASE WHEN k.condeferrable THEN 'DEFERRABLE' END,
+                 CASE WHEN k.condeferred THEN 'INITIALLY DEFERRED' END,
+                 CASE WHEN NOT k.convalidated THEN 'NOT VALID' END),
+       a.attname, b.attname, substring(pg_get_constraintdef(k.oid) FROM ' ON DELETE SET \w+( \(.*\))')
+FROM pg_constraint k JOIN pg_class p ON p.oid = k.confrelid JOIN pg_namespace n ON n.oid = p.relnamespace
+CROSS JOIN generate_subscripts(k.conkey, 1) part
+JOIN pg_attribute a ON (a.attrelid, a.attnum) = (k.conrelid, k.conkey[part])
+JOIN pg_attribute b ON (b.attrelid, b.attnum) = (k.confrelid, k.confkey[part])
+WHERE k.conrelid = :table AND k.contype = 'f'
+  AND NOT EXISTS (SELECT FROM pg_constraint o WHERE o.oid = k.conparentid AND o.conrelid = k.conrelid)
+ORDER BY k.conname, part)";
+
+constexpr auto partitions_sql = R"(
+SELECT n.nspname, c.relname, pn.nspname, p.relname,
+       concat(pg_get_expr(c.relpartbound, c.oid), ' PARTITION BY ' || pg_get_partkeydef(c.oid))
+FROM pg_partition_tree(:table) t JOIN pg_class c ON c.oid = t.relid JOIN pg_namespace n ON n.oid = c.relnamespace
+JOIN pg_class p ON p.oid = t.parentrelid JOIN pg_namespace pn ON pn.oid = p.relnamespace
+WHERE t.level > 0 ORDER BY t.level, c.relname)";
+
+constexpr auto checks_sql = R"(
+SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = :table AND contype = 'c' ORDER BY 1)";
+
+constexpr auto triggers_sql = R"(
+SELECT tgname FROM pg_trigger WHERE tgrelid = :table AND NOT tgisinternal AND tgenabled <> 'D' ORDER BY 1)";
+
+constexpr auto inheritance_sql = R"(
+SELECT n.nspname, c.relname, c.oid = i.inhparent
+FROM pg_inherits i JOIN pg_class c ON c.oid = CASE WHEN i.inhrelid = :table THEN i.inhparent ELSE i.inhrelid END
+JOIN pg_namespace n ON n.oid = c.relnamespace
+WHERE (i.inhparent = :table OR i.inhrelid = :table) AND c.relkind = 'r' ORDER BY i.inhseqno)";
+
+std::string action(const std::string& code) {
+    return code == "c"   ? "CASCADE"
+           : code == "n" ? "SET NULL"
+           : code == "d" ? "SET DEFAULT"
+           : code == "r" ? "RESTRICT"
+                         : "NO ACTION";
+}
+
+void add_foreign_keys(const Rows& rows, Table& table) {
+    auto& keys = table.foreign_keys;
+    for (const Row& row : rows) {
+        if (keys.empty() || keys.back().name != row.text(0)) {
+            keys.push_back({.name = row.text(0),
+                            .parent = {row.text(1), row.text(2)},
+                            .on_update = action(row.text(3)),
+                            .on_delete = action(row.text(4)),
+                            .match_full = row.flag(5),
+                            .native = std::string(trim(row.text(9) + " " + row.text(6)))});
+        }
+        keys.back().columns.push_back(row.text(7));
+        keys.back().parent_columns.push_back(row.text(8));
+    }
+}
+
+void add_inheritance(const Rows& rows, Table& table) {
+    for (const Row& row : rows) {
+        if (row.flag(2)) {
+            table.inherits.push_back({row.text(0), row.text(1)});
+        } else {
+            table.remarks.push_back(
+                formatted("the rows of {} belong to that table, not to its parent {}", row.text(1),
+                          table.name.name));
+        }
+    }
+}
+
+}  // namespace
+
+Table Catalog::describe(const TableName& name) {
+    std::vector<BoundSql> queries{{no_search_path}};
+    for (const char* sql : {table_sql, columns_sql, indexes_sql, foreign_keys_sql, checks_sql,
+                            triggers_sql, partitions_sql, inheritance_sql})
+        queries.push_back({replace_all(sql, ":table", table_id_sql), {name.schema, name.name}});
+    queries.push_back({usual_search_path});
+    const auto found = link_.query_all(queries);
+    if (found[1].empty()) fail("table {} does not exist", name.dotted());
+    const Row& row = found[1][0];
+    const std::string kind = row.text(1);
+    Table table{.name = name,
+                .checks = collect(
+                    found[5], [](const Row& check) { return Check{check.text(0), check.text(1)}; }),
+                .comment = row.text(2),
+                .native_options = row.text(3),
+                .partitioned = kind == "p",
+                .triggers = first_cells(found[6])};
+    add_columns(found[2], table);
+    add_indexes(found[3], table);
+    add_foreign_keys(found[4], table);
+    for (const Row& part : found[7])
+        table.partitions.push_back(
+            {{part.text(0), part.text(1)}, {part.text(2), part.text(3)}, part.text(4)});
+    if (!table.partitioned) add_inheritance(found[8], table);
+    table.hides_rows = row.flag(4);
+    if (row.flag(5)) table.uncopied.push_back("row-level security of table " + name.name);
+    if (row.flag(4)) table.bulk_obstacle = "COPY cannot write under row-level security";
+    if (row.flag(6)) table.bulk_obstacle = "COPY would pass by the table's rules";
+    if (kind == "v" || kind == "f") return table;
+    const auto guessed_density = 8'000'000 / (32 + 12 * std::ssize(table.columns));
+    table.estimated_rows =
+        row.integer(7) * (row.is_null(9) ? guessed_density : row.integer(9)) / 1000;
+    table.estimated_bytes = row.integer(8);
+    if (!table.partitioned && link_.version() >= 140000) table.pages = row.integer(7);
+    return table;
+}
+
+void Catalog::add_columns(const Rows& rows, Table& table) {
+    std::set<TypeCatalog::Key> used;
+    for (const Row& row : rows) used.emplace(row.integer(1), row.integer(2));
+    learn_types(used);
+    for (const Row& row : rows) {
+        const CatalogType& type = types_.find(row.integer(1), row.integer(2));
+        Column column{.name = row.text(0),
+                      .type = type.type,
+                      .nullable = !row.flag(3),
+                      .comment = row.text(7),
+                      .prerequisites = type.prerequisites};
+        column.type.collation = row.text(8);
+        const std::string expression = row.text(4);
+        column.generated = !row.text(6).empty();
+        if (column.generated) {
+            if (!row.flag(11))
+                column.generation = formatted("GENERATED ALWAYS AS ({}) STORED", expression);
+        } else if (!row.is_null(9) && is_number(column.type) &&
+                   (expression.empty() ||
+                    (expression.starts_with("nextval(") && expression.ends_with("::regclass)")))) {
+            column.identity = identity_of(row.text(9));
+            column.identity->always = row.text(5) == "a";
+            column.identity->by_default = !expression.empty();
+            column.identity->owns_sequence = row.text(9) == row.text(10);
+        } else {
+            column.default_value = parse_default(expression, dialect_.can.syntax);
+            std::string& text = column.default_value.text;
+            if (column.type.kind == Kind::binary && text.starts_with("\\x"))
+                text = from_hex(text.substr(2)).value();
+            if (text == "{}" && column.type.kind == Kind::array) text = "[]";
+            if (!row.is_null(9)) {
+                // Such as 'INV-' || nextval(...): the default needs its sequence.
+                const Identity counter = identity_of(row.text(9));
+                const std::string sequence = dialect_.qualified(counter.sequence);
+                column.prerequisites.push_back(schema_prerequisite(counter.sequence.schema));
+                column.prerequisites.push_back(
+                    {"sequence", counter.sequence,
+                     formatted(
+                         "CREATE SEQUENCE {0} INCREMENT {1} {2}; ALTER SEQUENCE {0} RESTART {3}",
+                         sequence, counter.increment, counter.sequence_options,
+                         counter.next.value_or(1)),
+                     "DROP SEQUENCE " + sequence});
+                if (!counter.next) {
+                    column.prerequisites = type.prerequisites;
+                    column.default_value.native.clear();
+                }
+            }
+        }
+        table.columns.push_back(std::move(column));
+    }
+}
+
+Identity Catalog::identity_of(const std::string& sequence) {
+    const Row row = link_.query_all(std::array{BoundSql{sequence_sql, {sequence}}})[0].at(0);
+    Identity identity{.increment = row.integer(2),
+                      .sequence = {row.text(0), row.text(1)},
+                      .sequence_options = row.text(4)};
+    if (!row.flag(5)) return identity;
+    const Row state =
+        link_.query("SELECT last_value, is_called FROM " + dialect_.qualified(identity.sequence))
+            .at(0);
+    std::int64_t next = 0;
+    if (!__builtin_add_overflow(state.integer(0), state.flag(1) ? identity.increment : 0, &next))
+        identity.next = next;
+    return identity;
+}
+
+void Catalog::add_indexes(const Rows& rows, Table& table) {
+    Index* index = nullptr;
+    for (const Row& row : rows) {
+        if (index == nullptr || index->name != row.text(0)) {
+            index = row.flag(1) ? &table.primary_key.emplace() : &table.indexes.emplace_back();
+            *index = {.name = row.text(0),
+                      .unique = row.flag(2),
+                      .constraint = !row.is_null(3),
+                      .plain = row.flag(5),
+                      .native = row.text(3)};
+            if (!index->constraint) {
+                const std::string definition = row.text(4);
+                const auto tokens = tokenize(definition, dialect_.can.syntax);
+                index->native = text_of(Tokens(tokens).subspan(find_keyword(tokens, "USING")));
+            }
+        }
+        if (!row.is_null(6))
+            index->parts.push_back({.column = row.text(6), .descending = row.flag(7)});
+    }
+}
+
+}  // namespace rowhaul::postgres
