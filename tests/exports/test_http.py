@@ -239,3 +239,10 @@ def test_secrets_stay_out_of_messages_and_state(rowhaul, source, items, export, 
 def test_bad_options_send_nothing(items, export, api, option, value, naming):
     export(api.url, option, value).misused(naming)
     assert api.requests == []
+
+
+def test_a_query_is_sent_as_given(items, export, api):
+    query = "?X-Sig=a%2fb%2B+c%20d~%7E&flag&empty=&&list=1,2;3&list=*&b64=AA==&at=1:2/3"
+    api.script = [Reply(307, {"Location": "/v2" + query})]
+    export(api.url + query).ok()
+    assert [request.path for request in api.requests[:2]] == ["/load" + query, "/v2" + query]

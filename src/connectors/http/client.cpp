@@ -55,7 +55,13 @@ struct Client::Connection : httplib::Client {
     Connection(const std::string& origin, const std::string& ca_file) : httplib::Client(origin) {
         set_keep_alive(true);
         set_tcp_nodelay(true);
-        set_path_encode(false);
+        // The library respells a query, which would break its signature. So the request's line,
+        // which is still in the library's buffer here, is written again.
+        set_header_writer([this](httplib::Stream& stream, httplib::Headers& headers) {
+            dynamic_cast<httplib::detail::BufferStream&>(stream) = {};
+            httplib::detail::write_request_line(stream, "POST", target);
+            return httplib::detail::write_headers(stream, headers);
+        });
         set_decompress(false);
         set_connection_timeout(30s);
         set_write_timeout(5min);
@@ -63,6 +69,9 @@ struct Client::Connection : httplib::Client {
         enable_server_certificate_verification(true);
         if (!ca_file.empty()) set_ca_cert_path(ca_file);
     }
+
+    /// The path and query of the request that is being sent.
+    std::string target;
 };
 
 Answer Client::post(const Address& address, const Headers& headers, std::string_view body,
@@ -71,7 +80,7 @@ Answer Client::post(const Address& address, const Headers& headers, std::string_
         connection_ = std::make_shared<Connection>(origin_, ca_file_);
     httplib::Request request;
     request.method = "POST";
-    request.path = address.target();
+    request.path = connection_->target = address.target();
     request.headers.insert(headers.begin(), headers.end());
     request.set_header("Content-Length", std::to_string(body.size()));
     request.body = body;
