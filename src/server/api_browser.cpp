@@ -127,10 +127,14 @@ Response preview_table(const Call& call) {
 
 Routes browser_routes() {
     return {{"GET", "/api/connections", Role::viewer, list_connections},
-            {"GET", "/api/schemas", Role::viewer, list_schemas},
-            {"GET", "/api/tables", Role::viewer, list_tables},
-            {"GET", "/api/table", Role::viewer, show_table},
-            {"GET", "/api/preview", Role::runner, preview_table}};
+            {"GET", "/api/schemas", Role::viewer, list_schemas, {"connection"}},
+            {"GET", "/api/tables", Role::viewer, list_tables, {"connection", "schema"}},
+            {"GET", "/api/table", Role::viewer, show_table, {"connection", "schema", "table"}},
+            {"GET",
+             "/api/preview",
+             Role::runner,
+             preview_table,
+             {"connection", "schema", "table", "limit"}}};
 }
 
 }  // namespace rowhaul::server

@@ -46,7 +46,25 @@ Response start_run(const Call& call) {
     return accepted(call.server.runner.start(edition->prepare(order)));
 }
 
+void check_choice(const Call& call, const std::string& key, const Strings& choices) {
+    const std::string word = call.text(key);
+    if (!word.empty() && !std::ranges::contains(choices, word))
+        deny(400, "{} takes {}", key, join(choices, ", "));
+}
+
+/// The history may have runs of a load that the project no longer has.
+void check_name(const Call& call) {
+    const std::string name = call.text("name");
+    if (!name.empty() && call.server.history.list({.equal = {{"name", name}}, .limit = 1}).empty())
+        call.server.workspace.current()->runnable(name);
+}
+
 Response list_runs(const Call& call) {
+    Strings statuses{"queued", "running"};
+    for (const Status status : end_statuses) statuses.emplace_back(to_string(status));
+    check_choice(call, "status", statuses);
+    check_choice(call, "kind", {"load", "sync", "script"});
+    check_name(call);
     RunFilter filter{.before = call.number("before", std::numeric_limits<RunId>::max()),
                      .limit = call.number("limit", 50, 1, 500)};
     for (const std::string key : {"name", "kind", "status", "started_by"}) {
@@ -90,14 +108,24 @@ Response stream_events(const Call& call) {
 Routes run_routes() {
     return {
         {"POST", "/api/runs", Role::runner, start_run},
-        {"GET", "/api/runs", Role::viewer, list_runs},
+        {"GET",
+         "/api/runs",
+         Role::viewer,
+         list_runs,
+         {"name", "kind", "status", "started_by", "before", "limit"}},
         {"GET", "/api/runs/{}", Role::viewer,
          [](const Call& call) { return Response{record_of(call).report}; }},
         {"POST", "/api/runs/{}/cancel", Role::runner, cancel_run},
-        {"GET", "/api/runs/{}/log", Role::viewer,
-         [](const Call& call) { return list_entries(call, History::Entries::log, 500); }},
-        {"GET", "/api/runs/{}/rejects", Role::runner,
-         [](const Call& call) { return list_entries(call, History::Entries::rejects, 100); }},
+        {"GET",
+         "/api/runs/{}/log",
+         Role::viewer,
+         [](const Call& call) { return list_entries(call, History::Entries::log, 500); },
+         {"after", "limit"}},
+        {"GET",
+         "/api/runs/{}/rejects",
+         Role::runner,
+         [](const Call& call) { return list_entries(call, History::Entries::rejects, 100); },
+         {"after", "limit"}},
         {"GET", "/api/runs/{}/samples", Role::viewer,
          [](const Call& call) { return Response{record_of(call).samples}; }},
         {"GET", "/api/events", Role::viewer, stream_events},

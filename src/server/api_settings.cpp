@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "connectors/outlets.hpp"
 #include "engine/job_check.hpp"
 #include "engine/outcome.hpp"
@@ -20,6 +22,8 @@ struct Listed {
     /// What its settings are saved under.
     std::string label;
     Job job;
+    /// In the source, once that has been asked.
+    TableName name;
     Strings columns;
 };
 
@@ -105,20 +109,38 @@ std::vector<Listed> source_tables(const Job& job, Connection& source) {
         const bool needs_schema = name.schema != inventory.default_schema ||
                                   (own.tables.size() == 1 && own.tables[0].contains('.'));
         labels.emplace(name, needs_schema ? name.dotted() : name.name);
-        tables.push_back({labels[name], own});
-        if (tables.size() <= max_described_tables)
-            tables.back().columns = collect(source.describe(name).columns, &Column::name);
+        tables.push_back({labels[name], own, name});
     }
     return tables;
 }
 
+Strings columns_of(const Listed& table, Connection& source) {
+    const Job& job = table.job;
+    if (job.query.empty()) return collect(source.describe(table.name).columns, &Column::name);
+    const std::string sql = "SELECT * " + from_and_where(source.dialect(), {.query = job.query});
+    return collect(source.describe_query(bind_parameters(source.dialect(), sql, job.params)),
+                   &Column::name);
+}
+
+/// As users see it, and as it is saved: a name may come from a variable.
+std::string shown_label(const Work& work, const Listed& table) {
+    Report shown{.tables = {{.table = table.label}}};
+    work.variables.hide(shown);
+    return shown.tables[0].table;
+}
+
+/// The load as the project file alone has it.
+std::shared_ptr<const Work> bare_work(Edition edition, const std::string& name) {
+    edition.project = with_saved(*edition.project, {.made = edition.project->saved.made});
+    return edition.prepare(trial_order(*edition.project, name));
+}
+
 Response show_settings(const Call& call) {
     const std::string name = call.required("name");
-    Edition bare = *call.server.workspace.current();
-    const Runnable runnable = with_tables(bare, name);
-    const project::Saved saved = bare.project->saved;
-    bare.project = with_saved(*bare.project, {.made = saved.made});
-    const auto work = bare.prepare(trial_order(*bare.project, name));
+    const auto edition = call.server.workspace.current();
+    const Runnable& runnable = with_tables(*edition, name);
+    const project::Saved& saved = edition->project->saved;
+    const auto work = bare_work(*edition, name);
     const Job& job = work->task.job;
     const bool is_database = !is_outlet(job.target, job.format);
     std::vector<Listed> tables = listed_tables(job);
@@ -129,15 +151,17 @@ Response show_settings(const Call& call) {
             Sessions sessions(
                 {open_source(job_of_source(job)), is_database ? open_target(job) : nullptr}, limit);
             if (is_database) obstacle = sessions.open(Side::target)->dialect().can.bulk_obstacle;
-            if (is_browsable(job.source)) tables = source_tables(job, *sessions.open(Side::source));
+            if (!is_browsable(job.source) || !job.query.empty()) return;
+            const auto source = sessions.open(Side::source);
+            tables = source_tables(job, *source);
+            for (Listed& table : tables | std::views::take(max_described_tables))
+                table.columns = columns_of(table, *source);
         });
     } catch (const HttpError& failure) {
         error = failure.what();
     }
     const auto table_json = [&](const Listed& table) {
-        Report shown{.tables = {{.table = table.label}}};
-        work->variables.hide(shown);
-        const std::string& label = shown.tables[0].table;
+        const std::string label = shown_label(*work, table);
         return Json{{"table", label},
                     {"columns", table.columns},
                     {"inherited", inherited_json(table.job, job.jobs)},
@@ -171,18 +195,61 @@ void replace_settings(project::Saved& saved, const std::string& name, const std:
     if (saved.tables[name].empty()) saved.tables.erase(name);
 }
 
+const Listed& table_labelled(const std::string& label, const std::vector<Listed>& tables,
+                             const Work& work) {
+    const Strings labels =
+        collect(tables, [&](const Listed& table) { return shown_label(work, table); });
+    const auto found = std::ranges::find(labels, label);
+    if (found != labels.end()) return tables[found - labels.begin()];
+    deny(422, "{} takes no table {}{}", work.order.request.name, label, suggestion(label, labels));
+}
+
+/// Settings of a table that the load lacks would do nothing, and a wrong `split_by` would fail it.
+/// The source is asked only what the project cannot tell.
+void check_names(const Call& call, const std::string& name, const std::string& label,
+                 const std::string& split_by) {
+    const auto edition = call.server.workspace.current();
+    with_tables(*edition, name);
+    const auto work = bare_work(*edition, name);
+    const Job& job = work->task.job;
+    const auto is_labelled = [&](const Listed& table) {
+        return shown_label(*work, table) == label;
+    };
+    if (!is_browsable(job.source) ||
+        (split_by.empty() && std::ranges::any_of(listed_tables(job), is_labelled)))
+        return;
+    look_up(call, work->variables, [&](const Cancellation& limit) {
+        Sessions sessions({open_source(job_of_source(job)), nullptr}, limit);
+        const auto source = sessions.open(Side::source);
+        const std::vector<Listed> tables = source_tables(job, *source);
+        const Listed& table = table_labelled(label, tables, *work);
+        if (split_by.empty()) return;
+        const Strings columns = columns_of(table, *source);
+        if (!match_name(split_by, columns))
+            deny(422, "split_by names {}, which is not a column{}", split_by,
+                 suggestion(split_by, columns));
+    });
+}
+
 Response save_settings(const Call& call) {
     const Body body(call.request, {"name", "table", "saved", "revision"});
     const std::string name = body.required("name");
     const std::string table = body.required("table");
     if (body.find("saved") == nullptr) deny(400, "the body needs `saved`");
+    const std::vector<Value> values = body.members("saved");
+    const Value* split_by = body.find("saved")->find("split_by");
+    const auto is_set = [](const Value& value) { return value.shape != Value::Shape::null; };
+    // Those of a table that is gone can still be removed.
+    if (std::ranges::any_of(values, is_set))
+        check_names(call, name, table,
+                    split_by != nullptr && is_set(*split_by) ? split_by->text : "");
     const auto change = [&](const Edition& edition, project::Saved& saved) {
         const bool is_sync = with_tables(edition, name).kind == project::Kind::sync;
         if (!one_of(body.text("revision"), {"", revision_of(saved, name)}))
             deny(409, "someone else has changed the settings of {}; read them again", name);
         if (!is_sync && body.find("saved")->find("cdc_write") != nullptr)
             deny(422, "only a sync has cdc_write");
-        replace_settings(saved, name, table, body.members("saved"));
+        replace_settings(saved, name, table, values);
     };
     const auto edition = call.server.workspace.save(name, change);
     return {dump({{"revision", revision_of(edition->project->saved, name)}})};

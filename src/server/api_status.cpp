@@ -43,8 +43,7 @@ Response show_metrics(const Call& call) {
     metrics.add("status", "queued", counts.queued);
     metrics.add("status", "running", counts.running);
     metrics.declare("runs_total", "counter", "Runs that have ended.");
-    for (const Status status : {Status::ok, Status::rejects, Status::failed, Status::usage,
-                                Status::busy, Status::cancelled, Status::timeout})
+    for (const Status status : end_statuses)
         metrics.add("status", to_string(status), counts.ended[std::string(to_string(status))]);
     metrics.declare("rows_total", "counter", "Rows and changes that the ended runs have read.");
     metrics.add(counts.rows);

@@ -62,6 +62,8 @@ struct Route {
     /// The least that it needs.
     std::optional<Role> role;
     Response (*answer)(const Call&);
+    /// The keys that its query may have. It ignores the query if there are none.
+    Strings query_keys;
 };
 
 using Routes = std::vector<Route>;

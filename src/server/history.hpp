@@ -1,10 +1,15 @@
 #pragma once
 
+#include <array>
+
 #include "server/clock.hpp"
 #include "server/order.hpp"
 #include "server/store.hpp"
 
 namespace rowhaul::server {
+
+constexpr std::array end_statuses{Status::ok,   Status::rejects,   Status::failed, Status::usage,
+                                  Status::busy, Status::cancelled, Status::timeout};
 
 /// A run as it is stored. The texts are JSON, as the API gives it.
 struct Record {
@@ -20,7 +25,7 @@ struct Record {
 struct RunFilter {
     /// Values of the columns name, kind, status and started_by.
     std::map<std::string, std::string> equal;
-    RunId before = 0;
+    RunId before = std::numeric_limits<RunId>::max();
     std::int64_t limit = 0;
 };
 

@@ -38,6 +38,14 @@ Response asset(const Request& request) {
     return {.body = std::string(found->bytes), .type = std::string(found->type)};
 }
 
+/// A mistyped filter would otherwise pass for none.
+void check_query(const Route& route, const Request& request) {
+    for (const auto& [key, value] : request.query) {
+        if (!route.query_keys.empty() && !std::ranges::contains(route.query_keys, key))
+            deny(400, "this address takes no {}; it takes {}", key, join(route.query_keys, ", "));
+    }
+}
+
 Response refusal(int status, std::string_view message, std::string_view more_members = {}) {
     return {formatted(R"({{"error":{}{}}})", json_string(message), more_members), status};
 }
@@ -93,6 +101,7 @@ Response Router::dispatch(const Request& request) const {
         if (route.method != (request.method == "HEAD" ? "GET" : request.method)) continue;
         if (route.role && !call.is(*route.role))
             deny(403, "this takes the role {}", to_string(*route.role));
+        check_query(route, request);
         call.argument = *argument;
         return route.answer(call);
     }

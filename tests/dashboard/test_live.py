@@ -103,3 +103,13 @@ def test_a_runs_page_follows_it_to_its_end(held, gate, visit):
     expect(card(page, "Log").get_by_role("listitem")).to_contain_text(logged)
     link(page, "Go to the load").click()
     expect(figure(page, "Last result")).to_have_text("Succeeded")
+
+
+def test_a_busy_table_does_not_hide_the_last_error(held, gate, visit):
+    gate.database.run("ALTER TABLE items RENAME TO moved")
+    held.start().run("also_a", "failed")
+    held.call("POST", "/api/runs", {"name": "a"}).expect(202)
+    wait_until(gate.waiting)
+    result = row(visit(), "Loads", "also_a")
+    expect(result).to_contain_text("Its table is being loaded by a.")
+    expect(result).to_contain_text("no table")

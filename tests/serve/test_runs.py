@@ -257,3 +257,13 @@ def test_edits_of_the_project_are_picked_up(plain, source, target):
     plain.run("renamed")
     for name, naming in [("piped", "standard"), ("unset", "ABSENT")]:
         assert plain.ask(name).expect(422, naming)["error"] == plain.runnable(name)["problem"]
+
+
+def test_a_mistyped_filter_is_refused(plain):
+    run = plain.run("items")["id"]
+    plain.call("GET", "/api/runs", stauts="ok").expect(400, "stauts", "status")
+    plain.call("GET", "/api/runs", status="faild").expect(400, "failed")
+    plain.call("GET", "/api/runs", kind="lod").expect(400, "load")
+    plain.call("GET", "/api/runs", name="itmes").expect(404, "did you mean items")
+    plain.call("GET", f"/api/runs/{run}/log", afer=1).expect(400, "after")
+    assert [found["id"] for found in plain.get("/api/runs", status="ok", kind="load")] == [run]

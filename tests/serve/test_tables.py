@@ -133,7 +133,9 @@ def test_settings_of_a_query(serve, source, target):
         dst=target,
     )
     [table] = serve.start().get("/api/table-settings", name="q")["tables"]
-    save(serve, "q", table["table"], mode="replace")
+    save(serve, "q", "items", 422, "no table items", mode="replace")
+    save(serve, "q", table["table"], 422, "split_by", split_by="absent")
+    save(serve, "q", table["table"], mode="replace", split_by="id")
     assert [serve.run("q")["tables"][0]["mode"] for _ in range(2)] == ["replace"] * 2
     save(serve, "q", table["table"])
     serve.run("q", "failed")
@@ -145,6 +147,8 @@ def test_mistakes_in_settings(plain):
     save(plain, "items", "items", 422, "where", where="1 = 1")
     save(plain, "items", "items", 422, "sync", cdc_write="bulk")
     save(plain, "absent", "items", 404, write="bulk")
+    save(plain, "items", "itmes", 422, "no table itmes", "did you mean items", write="bulk")
+    save(plain, "items", "items", 422, "split_by", "did you mean name", split_by="nmae")
     assert not list(plain.file.parent.glob("*.json"))
     body = {"name": "items", "table": "items", "saved": {"write": "bulk"}}
     body["revision"] = plain.get("/api/table-settings", name="items")["revision"]

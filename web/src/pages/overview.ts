@@ -57,15 +57,15 @@ function resultNote(session: Session, runnable: Runnable): Child {
   const active = session.activeRunOf(runnable.name);
   const { last_run: last, problem } = runnable;
   if (active) return progressText(active);
-  if (runnable.busy_run !== null) return obstacle(session, runnable);
-  if (problem) return h("span", { class: "bad-text", title: problem }, problem);
-  return (
-    last && [
-      when(last.ended_at ?? last.queued_at),
-      " · ",
-      h("span", { title: outcome(last) }, outcome(last)),
-    ]
-  );
+  const result = problem
+    ? h("span", { class: "bad-text", title: problem }, problem)
+    : last && [
+        when(last.ended_at ?? last.queued_at),
+        " · ",
+        h("span", { title: outcome(last) }, outcome(last)),
+      ];
+  if (runnable.busy_run === null) return result;
+  return [result, h("div", {}, obstacle(session, runnable))];
 }
 
 function list(session: Session, title: string, rows: Runnable[]): HTMLElement {
