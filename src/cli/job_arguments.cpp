@@ -5,6 +5,15 @@
 #include "project/references.hpp"
 
 namespace rowhaul::cli {
+namespace {
+
+/// A command takes these only to refuse them with a reason, also where a project sets them.
+bool is_only_refused(const options::Option& option, options::Use use) {
+    if (use == options::for_sync) return one_of(option.key, {"where", "params"});
+    return use == options::for_verify && option.key == "transform";
+}
+
+}  // namespace
 
 project::Variables& used_variables() {
     thread_local project::Variables variables;
@@ -29,6 +38,7 @@ Argument JobArguments::target() {
 options::Options JobArguments::options() {
     options::Options all = options::job_options(typed_, use_);
     for (options::Option& option : all) {
+        if (is_only_refused(option, use_)) option.help.clear();
         option.set = [this, key = option.key, set = option.set](const options::Value& value) {
             set(value);
             layer_.emplace_back(value).key = key;

@@ -1,5 +1,6 @@
 #include "cli/summary.hpp"
 
+#include "cli/lists.hpp"
 #include "cli/terminal.hpp"
 #include "core/format.hpp"
 #include "core/units.hpp"
@@ -109,7 +110,8 @@ void print_notes(const Strings& notes, const Strings& shown_already) {
 void print_summary(const Report& report, const Strings& notes_shown) {
     report.dry_run ? print_plan(report) : print_counts(report);
     print_notes(report.notes, notes_shown);
-    for (const std::string& what : report.left_behind) print_line(stdout, "left behind: " + what);
+    for (const std::string& what : grouped(report.left_behind))
+        print_line(stdout, "left behind: " + what);
     if (report.dry_run) print_line(stdout, "This was a dry run: nothing has changed.");
 }
 
@@ -147,7 +149,9 @@ void print_summary(const VerifyReport& report, const Strings& notes_shown) {
 }
 
 void print_error(std::string_view message) {
-    print_line(stderr, formatted("rowhaul: {}", message));
+    const Strings lines = numbered_lines(message);
+    for (const std::string& line : lines)
+        print_line(stderr, (&line == lines.data() ? "rowhaul: " : "  ") + line);
 }
 
 }  // namespace rowhaul::cli

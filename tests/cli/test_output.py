@@ -137,3 +137,22 @@ def test_output_to_a_pipe_is_a_few_plain_lines(rowhaul, source, target, options)
     assert result.code == 0
     assert "\x1b" not in result.stdout + result.stderr
     assert len(result.stderr.splitlines()) < 15
+
+
+@pytest.mark.parametrize(
+    ("command", "refused"), [("sync", "--where"), ("sync", "--param"), ("verify", "--transform")]
+)
+def test_help_lists_no_option_that_is_always_refused(rowhaul, command, refused):
+    assert refused in rowhaul.run("copy", "--help").stdout
+    assert refused not in rowhaul.run(command, "--help").stdout
+
+
+def test_a_long_list_of_what_is_left_behind_is_grouped(rowhaul, source, target):
+    source.create("t", "id INTEGER")
+    source.run(*(f"CREATE VIEW v{n:02} AS SELECT 1" for n in range(11)))
+    source.run("CREATE TRIGGER noted AFTER INSERT ON t BEGIN SELECT 1; END")
+    lines = rowhaul.run("copy", source, target).stdout.splitlines()
+    assert [line for line in lines if line.startswith("left behind")] == [
+        "left behind: trigger noted of table t",
+        "left behind: view (11): " + "; ".join(f"v{n:02}" for n in range(11)),
+    ]

@@ -53,7 +53,9 @@ class Result:
 
     @property
     def error(self) -> str:
-        lines = [line for line in self.stderr.splitlines() if line.startswith("rowhaul: ")]
+        """With the items of its numbered list, which have a line each."""
+        joined = self.stderr.replace("\n  (", " (")
+        lines = [line for line in joined.splitlines() if line.startswith("rowhaul: ")]
         assert len(lines) == 1, f"expected one error line: {self.stderr}"
         return lines[0]
 

@@ -56,7 +56,8 @@ def test_each_missing_right_is_named_with_its_statement(rowhaul, source, target,
         f'GRANT SELECT ON "public"."items" TO {user}',
         f'ALTER TABLE "public"."items" OWNER TO {user}',
     ]
-    rowhaul.run("sync", url, target, "--json").failed(*fixes)
+    lines = rowhaul.run("sync", url, target, "--json").failed(*fixes).stderr.splitlines()
+    assert [line[:5] for line in lines[-4:]] == ["  (1)", "  (2)", "  (3)", "  (4)"]
     assert sync.kept_on_source() == []
     source.run(*fixes)
     rowhaul.run("sync", url, target, "--json", "--until-caught-up").ok()
