@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/utf8.hpp"
 #include "formats/cell.hpp"
+#include "formats/csv_mark.hpp"
 #include "formats/spreadsheet.hpp"
 
 namespace rowhaul {
@@ -27,24 +28,51 @@ public:
             needs_quotes_.at(c) = true;
     }
 
-    void put_header(std::span<const Column> columns) {
-        if (layout_.style == CsvStyle::spreadsheet) out_.append(byte_order_mark);
-        for (const Column& column : columns) {
-            if (&column != columns.data()) out_.put(layout_.delimiter);
-            const bool is_directive = lower(column.name).starts_with("sep=");
-            is_directive&& is_exact() ? put_quoted(column.name) : put_text(column.name);
+    /// It is written with the first rows, which tell whether it needs the mark.
+    void add_header(std::span<const Column> columns) { header_ = collect(columns, &Column::name); }
+
+    void write(const Batch& batch) override {
+        if (!header_.empty()) put_header(is_exact() && could_be_misread(batch));
+        for (std::size_t row = 0; row < batch.rows; ++row) put_row(batch, row);
+        flush();
+    }
+    void finish() override {
+        if (!header_.empty()) put_header(false);
+        flush();
+    }
+
+private:
+    bool is_exact() const { return layout_.style == CsvStyle::exact; }
+
+    void put_header(bool with_mark) {
+        const Strings names = std::exchange(header_, {});
+        const auto marked = with_mark ? marked_name(names) : std::nullopt;
+        if (!is_exact()) out_.append(byte_order_mark);
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            if (i > 0) out_.put(layout_.delimiter);
+            const bool is_directive = is_exact() && lower(names[i]).starts_with("sep=");
+            is_directive || i == marked ? put_quoted(names[i]) : put_text(names[i]);
         }
         out_.append(layout_.line_end);
     }
 
-    void write(const Batch& batch) override {
-        for (std::size_t row = 0; row < batch.rows; ++row) put_row(batch, row);
-        flush();
+    /// Whether a column looks like numbers with decimal commas, or with points between thousands.
+    bool could_be_misread(const Batch& batch) {
+        for (std::size_t column = 0; column < cells_.size(); ++column) {
+            bool suggests_commas = false;
+            std::size_t row = 0;
+            for (; row < batch.rows; ++row) {
+                if (batch[column].is_null(row)) continue;
+                const std::string_view text = cells_[column].read(batch[column], row).text;
+                if (text.find_first_not_of("0123456789,.-' ") != std::string_view::npos) break;
+                const bool like_thousands = text.size() > 4 && text[text.size() - 4] == '.';
+                suggests_commas |=
+                    text.contains(',') || (like_thousands && layout_.delimiter == ';');
+            }
+            if (suggests_commas && row == batch.rows) return true;
+        }
+        return false;
     }
-    void finish() override { flush(); }
-
-private:
-    bool is_exact() const { return layout_.style == CsvStyle::exact; }
 
     void flush() {
         sink_(out_.view());
@@ -100,6 +128,8 @@ private:
     }
 
     Layout layout_;
+    /// The names that are still to be written.
+    Strings header_;
     std::vector<CellReader> cells_;
     ByteSink sink_;
     std::array<bool, 256> needs_quotes_{};
@@ -123,7 +153,7 @@ public:
 
     std::unique_ptr<Encoder> open(std::span<const Column> columns, ByteSink sink) const override {
         auto encoder = std::make_unique<CsvEncoder>(columns, layout_, std::move(sink));
-        encoder->put_header(columns);
+        encoder->add_header(columns);
         return encoder;
     }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/fail.hpp"
+#include "formats/json_null.hpp"
 #include "values/json.hpp"
 
 namespace rowhaul {
@@ -57,6 +58,12 @@ Strings distinct_names(std::span<const Column> columns) {
     return names;
 }
 
+std::string member_key(std::string_view name) {
+    Bytes key;
+    write_json_string(name, key);
+    return std::string(key.view()) + ":";
+}
+
 /// What stands around the rows.
 struct Frame {
     std::string_view before_first;
@@ -69,7 +76,7 @@ struct Frame {
 class JsonEncoder : public Encoder {
 public:
     JsonEncoder(std::span<const Column> columns, Frame frame, ByteSink sink)
-        : rows_(columns), frame_(frame), sink_(std::move(sink)) {}
+        : rows_(columns, JsonRows::OwnNull::marked), frame_(frame), sink_(std::move(sink)) {}
 
     void write(const Batch& batch) override {
         out_.clear();
@@ -114,11 +121,15 @@ public:
 
 }  // namespace
 
-JsonRows::JsonRows(std::span<const Column> columns) : cells_(columns.begin(), columns.end()) {
+JsonRows::JsonRows(std::span<const Column> columns, OwnNull own_null)
+    : cells_(columns.begin(), columns.end()) {
+    const bool marks = own_null == OwnNull::marked;
     for (const std::string& name : distinct_names(columns)) {
-        Bytes key;
-        write_json_string(name, key);
-        keys_.push_back(std::string(key.view()) + ":");
+        if (marks && name.starts_with(own_null_prefix))
+            fail("in JSON, no column's name can start with {}; rename it with --map",
+                 own_null_prefix);
+        keys_.push_back(member_key(name));
+        own_nulls_.push_back(marks ? member_key(std::string(own_null_prefix) + name) + "true" : "");
     }
 }
 
@@ -129,11 +140,12 @@ void JsonRows::put(const Batch& batch, std::size_t row, Bytes& out) {
         const bool null = batch[column].is_null(row);
         const Cell cell =
             null ? Cell{Shape::truth, "null"} : cells_[column].read(batch[column], row);
-        // `null` stands for SQL's NULL, so JSON's own is told from it by having no key.
-        if (cell.shape == Shape::json && trim(cell.text) == "null") continue;
+        const bool is_own_null = cell.shape == Shape::json && trim(cell.text) == "null";
+        const std::string& key = is_own_null ? own_nulls_[column] : keys_[column];
+        if (key.empty()) continue;
         if (out.size() > start) out.put(',');
-        out.append(keys_[column]);
-        put_cell(cell, out);
+        out.append(key);
+        if (!is_own_null) put_cell(cell, out);
     }
     out.put('}');
 }

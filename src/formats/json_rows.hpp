@@ -8,13 +8,19 @@ namespace rowhaul {
 /// Writes rows as JSON objects, each on one line. Numbers keep every digit.
 class JsonRows {
 public:
-    explicit JsonRows(std::span<const Column> columns);
+    /// A JSON column's own null has no key of its column. A file, which may be loaded again, marks
+    /// it as json_null.hpp says.
+    enum class OwnNull { left_out, marked };
+
+    JsonRows(std::span<const Column> columns, OwnNull own_null);
 
     void put(const Batch& batch, std::size_t row, Bytes& out);
 
 private:
     /// Each is `"name":`.
     Strings keys_;
+    /// The member that stands for each column's own null, if any.
+    Strings own_nulls_;
     std::vector<CellReader> cells_;
 };
 

@@ -99,7 +99,9 @@ def test_postgres_types(source, export, tmp_path):
 def test_json_null_is_told_from_sql_null(source, export, tmp_path):
     source.create("t", "v jsonb", [("null",), (None,), ('"null"',)])
     export("t.json").ok()
-    assert json.loads(text_of(tmp_path / "t.json")) == [{}, {"v": None}, {"v": "null"}]
+    own_null = {"_rowhaul_json_null:v": True}
+    assert json.loads(text_of(tmp_path / "t.json")) == [own_null, {"v": None}, {"v": "null"}]
+    export("u.json", "--map", "_rowhaul_json_null:v=v").failed("rename")
 
 
 @sources(MYSQLS)

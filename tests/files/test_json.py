@@ -1,6 +1,7 @@
 """JSON Lines, and arrays of objects."""
 
 import json
+import subprocess
 from decimal import Decimal
 
 import pytest
@@ -110,3 +111,20 @@ def test_malformed_json_is_refused_by_line(load, target, name, last, reason):
     start = '{"a":1}\n\n' if name == "t.jsonl" else '[\n{"a":1},\n'
     load(name, start + last).failed(f"line 3 of {name}", reason)
     assert target.tables() == []
+
+
+@pytest.mark.parametrize("content", ["", " \n", "\ufeff"])
+@pytest.mark.parametrize("ending", ["jsonl", "json", "csv", "parquet", "arrow"])
+def test_an_input_that_holds_nothing_replaces_no_rows(load, target, ending, content):
+    target.create("t", "id INTEGER", [(1,)])
+    load(f"t.{ending}", content, "--mode", "replace").failed()
+    assert target.rows("t") == [(1,)]
+
+
+def test_an_empty_pipe_appends_nothing_and_replaces_nothing(rowhaul, target):
+    target.create("t", "id INTEGER", [(1,)])
+    for mode, code in [("replace", 1), ("append", 0)]:
+        options = ("--format", "jsonl", "--into", "t", "--mode", mode)
+        process = rowhaul.start("copy", "-", target, *options, stdin=subprocess.PIPE)
+        assert ("holds nothing" in process.communicate("")[1]) == (code == 1)
+        assert (process.returncode, target.rows("t")) == (code, [(1,)])

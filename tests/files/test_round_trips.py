@@ -1,5 +1,6 @@
 """From a database to a file and back, and what other programs read in Parquet and Arrow."""
 
+import csv
 import datetime as dt
 import subprocess
 import uuid
@@ -32,6 +33,7 @@ COLUMNS = {
         "bytea": ["''", "'\\x00ff5c78'"],
         "uuid": [f"'{ID}'"],
         "jsonb": ["""'{"n": 123456789012345678901234567890}'""", """'"text"'""", "'1'"],
+        "json": ["'null'"],
         "bit(4)": ["'0101'", "'1000'"],
         "integer[]": ["'{}'", "'{1,NULL}'"],
         "text[]": ["""'{{"a,b",NULL},{"","NULL"}}'"""],
@@ -49,7 +51,7 @@ COLUMNS = {
         "varbinary(9)": ["''", "x'00ff'"],
         "enum('a,b','1')": ["'a,b'", "'1'"],
         "set('1','5')": ["'1,5'", "''"],
-        "json": ["""'{"a": [1, null]}'""", """'"text"'"""],
+        "json": ["""'{"a": [1, null]}'""", """'"text"'""", "'null'"],
     },
     "sqlite": {
         "INTEGER": ["-9223372036854775808", "1"],
@@ -59,7 +61,7 @@ COLUMNS = {
         "DATE": ["'2025-01-31'"],
         "DATETIME": ["'2025-01-31 10:00:00.5'"],
         "BLOB": ["x''", "x'00ff'"],
-        "JSON_TEXT": ["""'{"a":[1,null]}'""", """'"text"'"""],
+        "JSON_TEXT": ["""'{"a":[1,null]}'""", """'"text"'""", "'null'"],
     },
 }
 
@@ -208,3 +210,31 @@ def test_a_failed_arrow_stream_does_not_look_whole(rowhaul, source, target, tmp_
         )
         assert process.wait(60) == 1
     rowhaul.copy("t.arrow", target).failed("cut short")
+
+
+@routes([("postgres", "postgres")])
+@pytest.mark.parametrize("name", ["t.jsonl", "t.json"])
+def test_json_null_comes_back_in_a_new_table(rowhaul, source, target, name):
+    rows = [("null", "null", 1), ("null", None, 2), ("null", "7", 3)]
+    source.create("t", "always jsonb, mixed jsonb, n integer", rows)
+    rowhaul.copy(source, name).ok()
+    rowhaul.copy(name, target).ok()
+    assert list(target.columns("t")) == ["always", "mixed", "n"]
+    assert target.query("SELECT always::text, mixed::text, n FROM t ORDER BY n") == rows
+
+
+@routes([("postgres", "postgres")])
+@pytest.mark.parametrize("delimiter", [",", ";"])
+@pytest.mark.parametrize("text", ["1,5", "1,234", "1.234,5", "plain"])
+def test_text_with_a_comma_casts_no_doubt_on_an_exports_numbers(
+    rowhaul, source, target, tmp_path, text, delimiter
+):
+    definition, rows = "size text, price numeric(6,3)", [(text, Decimal("1.250"))]
+    source.create("t", definition, rows)
+    target.create("old", definition)
+    rowhaul.copy(source, "t.csv", "--delimiter", delimiter).ok()
+    with (tmp_path / "t.csv").open() as file:
+        assert list(csv.reader(file, delimiter=delimiter)) == [["size", "price"], [text, "1.250"]]
+    for table in ("old", "new"):
+        rowhaul.copy("t.csv", target, "--into", table).ok()
+        assert target.rows(table) == rows

@@ -14,6 +14,10 @@ INFERRED = {
     "padded": (["00123", "45"], "text"),
     "long_ids": (["12345678901234567890", "1"], "numeric(38,0)"),
     "cents": (["1.50", "2"], "numeric(15,2)", ["1.50", "2.00"]),
+    "versions": (["1.1", "1.10"], "text"),
+    "diagnoses": (["250.00", "250.0"], "text"),
+    "ragged": (["1.5", "3.10"], "numeric(15,2)", ["1.50", "3.10"]),
+    "zeros": (["0", "0.00"], "numeric(15,2)", ["0.00", "0.00"]),
     "thousandths": (["1.234", "20.000"], "numeric(15,3)"),
     "wide": (["1" * 60 + ".5", "0.5"], "numeric(61,1)"),
     "doubles": (["0.30000000000000004", "1e-300"], "double precision"),
@@ -188,3 +192,24 @@ def test_quotes_that_a_number_would_not_need_make_it_text(rowhaul, target, tmp_p
     (tmp_path / "sizes.csv").write_text('id;size\n1;"1,5"\n')
     rowhaul.copy("sizes.csv", target).ok()
     assert target.rows("sizes") == [(1, "1,5")]
+
+
+@targets(POSTGRES)
+def test_fractions_that_differ_in_trailing_zeros_stay_apart(rowhaul, target, tmp_path):
+    (tmp_path / "v-1.csv").write_text("id;version;price\n1;1,1;1,5\n2;1,2;2,25\n")
+    (tmp_path / "v-2.csv").write_text("price;id;version\n3,10;3;1,10\n")
+    assert "'1,10' on line 2 of v-2.csv" in rowhaul.copy("v-*.csv", target).ok().remarks
+    assert [row[1:] for row in target.rows("v")] == [
+        ("1,1", Decimal("1.5")),
+        ("1,2", Decimal("2.25")),
+        ("1,10", Decimal("3.1")),
+    ]
+    cast = ("--into", "amounts", "--cast", "v.version=numeric(5,2)")
+    rowhaul.copy("v-*.csv", target, *cast).ok()
+    assert target.rows("amounts")[2][1] == Decimal("1.1")
+
+
+@targets(POSTGRES)
+def test_a_spreadsheets_decimal_commas_still_cast_doubt_on_points(load, target):
+    target.create("t", "size numeric, stock numeric")
+    load("t.csv", 'size,stock\n"1,5",1.250\n').failed("--decimal-mark")

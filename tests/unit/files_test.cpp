@@ -1,7 +1,10 @@
 #include "bridge/from_arrow.hpp"
 #include "bridge/to_arrow.hpp"
+#include "core/format.hpp"
+#include "core/source_lines.hpp"
+#include "files/dates.hpp"
 #include "files/field_reader.hpp"
-#include "files/file_table.hpp"
+#include "files/text_survey.hpp"
 #include "support.hpp"
 #include "values/check.hpp"
 #include "values/json.hpp"
@@ -110,6 +113,68 @@ PROPERTY(InferredType, TakesEveryValueThatItWasToldFrom) {
                   canonical_number(replace_all(number, ",", ".")))
             << join(cells, "|");
     }
+}
+
+PROPERTY(PlainNumber, IsTheSameByEitherScanner) {
+    const std::string text = sequence_of({"0", "1", "9", "25", ".", ",", ":", "/", "é"}, 6);
+    const auto told = [](std::optional<files::PlainNumber> number) {
+        return number ? std::tuple(number->units, number->whole_digits, number->scale)
+                      : std::tuple(0L, 0, 0);
+    };
+    EXPECT_EQ(told(files::scan_plain_number(text, '.')), told(files::scan_long_number(text, '.')))
+        << text;
+}
+
+PROPERTY(PlainDate, IsTheCalendarsOwn) {
+    const auto up_to = [](int most) { return static_cast<int>(between(0, most)); };
+    const CivilDate civil{up_to(9999), up_to(17), up_to(33)};
+    const std::int32_t date = make_date(civil);
+    const bool exists = civil.year > 0 && civil.month < 16 && civil.day < 32 && !is_irregular(date);
+    EXPECT_EQ(
+        files::scan_plain_date(formatted("{:04}-{:02}-{:02}", civil.year, civil.month, civil.day)),
+        exists ? std::optional(date) : std::nullopt);
+}
+
+/// All that a table of this text tells: its types, its remarks and its values.
+Strings contents(const files::FileSet& set) {
+    const auto file = files::text_table(set);
+    const Table table = file->describe();
+    Strings told = table.remarks;
+    told.push_back(formatted("{} {}", table.estimated_rows.value_or(0), table.estimated_bytes));
+    std::vector<files::Wanted> wanted;
+    for (const Column& column : table.columns) {
+        told.push_back(column.name + " " + column.type.native);
+        wanted.push_back({wanted.size(), column.type});
+    }
+    table.lines->pass_over_bad_lines();
+    const auto reader = file->read(wanted, {.rows = 3});
+    while (const auto batch = reader->next()) {
+        for (std::size_t row = 0; row < batch->rows; ++row) {
+            for (const files::Wanted& column : wanted) {
+                const Values& values = (*batch)[column.column];
+                told.push_back(values.is_null(row) ? "NULL" : text_form(column.type, values, row));
+            }
+        }
+    }
+    return told;
+}
+
+PROPERTY(TextTable, IsTheSameInPiecesAsWhole) {
+    const bool json = coin();
+    const Strings odd_csv{"\n",     "2.50,b\r\n", "x,y\n", "1,\"a\n1,a\n1,a\n\"\n",
+                          "1,\"\n", "1\n",        "1,é\r", "1,\xE9\n"};
+    const Strings odd_json{"\n", "{\"b\":1}\r\n", "{\"a\":\"x\"}\n", "{\n", "{\"a\":2.5}\r"};
+    const std::string usual = json ? "{\"a\":1}\n" : "1,a\n";
+    std::string text = json ? usual : "a,b\n" + usual;
+    for (int rows = between(0, 40); rows > 0; --rows)
+        text += between(0, 7) == 0 ? any_of(json ? odd_json : odd_csv) : usual;
+    files::FileSet set{{stored(text)},
+                       json ? FileFormat::jsonl : FileFormat::csv,
+                       files::Settings({.delimiter = ",", .header_line = between(0, 1)})};
+    const Strings whole = contents(set);
+    set.settings.piece_bytes = between(8, 40);
+    set.settings.threads = between(2, 4);
+    EXPECT_EQ(contents(set), whole) << text;
 }
 
 Strings through_arrow(const Type& from, const Strings& texts, std::int64_t skipped) {

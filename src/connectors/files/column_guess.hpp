@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "files/numbers.hpp"
 #include "files/records.hpp"
 #include "values/batch.hpp"
@@ -22,7 +20,14 @@ struct Verdict {
     Spelling spelling;
     /// Why it is text, if it looks like something else.
     std::string remark;
+    /// If not 0, a fraction of up to this many digits ends in 0, and another is shorter.
+    int padded_scale = 0;
 };
+
+/// As a column is read that no other type holds.
+inline Type plain_text_type() {
+    return {.kind = Kind::text, .native = "text", .nul = true};
+}
 
 /// What the rest of a table says about a number such as 1.234.
 struct Habits {
@@ -31,7 +36,15 @@ struct Habits {
     bool decimal_commas = false;
     /// Some field is not in quotes.
     bool bare_fields = false;
+    /// See Records::has_standard_numbers.
+    bool standard_numbers = false;
 };
+
+/// "'kg' on line 2 of t.csv"
+std::string sighting(std::string_view text, std::uint64_t line, const std::string& file);
+
+/// As many as a double always gives back.
+constexpr int double_digits = 15;
 
 /// Finds the type that holds every value of a column.
 class ColumnGuess {
@@ -44,6 +57,11 @@ public:
     /// Adds each field to the guess at its place.
     static void add(std::span<ColumnGuess* const> guesses, const Record& record,
                     const std::string& file);
+
+    /// With none of its values counted, but all that they have told.
+    ColumnGuess without_counts() const;
+    void add_counts(const ColumnGuess& other) { text_surplus_ += other.text_surplus_; }
+    bool operator==(const ColumnGuess&) const = default;
 
     bool is_unused() const { return classes_ == 0; }
     bool has_bare_fields() const { return saw(Field::Form::bare); }
@@ -78,9 +96,13 @@ private:
         int whole_digits = 1;
         int least_scale = std::numeric_limits<int>::max();
         int scale = 0;
+        /// The digits of the shortest fraction, and of the longest that ends in 0.
+        int least_fraction = std::numeric_limits<int>::max();
+        int padded_scale = 0;
 
-        void add(int whole, int fraction);
+        void add(int whole, int fraction, char last_digit);
         void add(const SpeltNumber& number);
+        bool operator==(const Reading&) const = default;
     };
 
     bool only(unsigned allowed) const { return classes_ != 0 && (classes_ & ~allowed) == 0; }
@@ -121,7 +143,6 @@ private:
     std::string unsure_date_;
     std::string stray_;
     JsonTraits json_{0, false, false, false};
-    std::array<Bytes, 2> scratch_;
 };
 
 }  // namespace rowhaul::files

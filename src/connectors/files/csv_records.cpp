@@ -1,6 +1,7 @@
 #include "core/fail.hpp"
 #include "core/utf8.hpp"
 #include "files/csv_layout.hpp"
+#include "formats/csv_mark.hpp"
 
 namespace rowhaul::files {
 namespace {
@@ -20,22 +21,35 @@ bool has_digits_only(const std::string& name) {
 class CsvRecords : public Records {
 public:
     CsvRecords(TextWindow text, const Settings& settings, char usual_delimiter)
-        : text_(std::move(text)),
+        : Records(std::move(text)),
           layout_(find_layout(text_, settings, usual_delimiter)),
           splitter_(layout_.style) {
         if (!take_record()) fail("{} is empty: it has no header", text_.name());
         if (record_.fields.size() > most_columns)
             record_.fault = formatted("it has more than {} columns", format_count(most_columns));
-        holds_first_row_ = settings.header_line == 0;
         if (!record_.fault.empty())
             fail("line {} of {}: {}", record_.line, text_.name(), record_.fault);
         header_line_ = record_.line;
-        names_ = holds_first_row_ ? numbered_names() : header_names();
         empty_rows_ = 0;
+        if (settings.header_line == 0) {
+            names_ = numbered_names();
+            text_.go_back(record_.text.data(), record_.line);
+        } else {
+            names_ = header_names();
+            is_marked_ = header_is_marked();
+        }
     }
 
+    /// Below the header.
+    CsvRecords(TextWindow text, CsvStyle style, Strings names, std::uint64_t header_line)
+        : Records(std::move(text)),
+          layout_{style},
+          splitter_(style),
+          names_(std::move(names)),
+          header_line_(header_line) {}
+
     const Record* next() override {
-        if (!std::exchange(holds_first_row_, false) && !take_record()) return nullptr;
+        if (!take_record()) return nullptr;
         if (record_.fields.size() != names_.size() && record_.fault.empty()) blame_width();
         if (is_row_of_nulls(record_)) record_.fields[0].form = Field::Form::null;
         return &record_;
@@ -43,6 +57,14 @@ public:
 
     const Strings& names() const override { return names_; }
     char delimiter() const override { return layout_.style.delimiter; }
+    bool has_standard_numbers() const override { return is_marked_; }
+
+    Continuation continuation() const override {
+        if (!text_.is_plain()) return {};
+        return [style = layout_.style, names = names_, line = header_line_](TextWindow text, bool) {
+            return std::make_unique<CsvRecords>(std::move(text), style, names, line);
+        };
+    }
 
     Strings remarks() const override {
         Strings remarks;
@@ -75,7 +97,7 @@ private:
             }
             record_.line = text_.line();
             text_.advance(step->next, step->lines);
-            if (!is_utf8(record_.text)) record_.fault = not_utf8;
+            if (!step->is_ascii && !is_utf8(record_.text)) record_.fault = not_utf8;
             if (!is_empty_row(record_)) return true;
             ++empty_rows_;
         }
@@ -90,6 +112,17 @@ private:
         return collect(record_.fields, [&](const Field& field) {
             return std::string(is_quoted(field) && !all_quoted ? field.text : trim(field.text));
         });
+    }
+
+    bool header_is_marked() const {
+        const auto marked = marked_name(names_);
+        bool has_bare_name = false;
+        for (std::size_t i = 0; marked && i < names_.size(); ++i) {
+            const bool is_quoted = record_.fields[i].form == Field::Form::quoted;
+            if (is_plain_name(names_[i]) && is_quoted != (i == *marked)) return false;
+            has_bare_name |= !is_quoted;
+        }
+        return has_bare_name;
     }
 
     Strings numbered_names() const {
@@ -108,14 +141,12 @@ private:
             record_.fault += " (if that is no header, see --header-line and --delimiter)";
     }
 
-    TextWindow text_;
     CsvLayout layout_;
     CsvSplitter splitter_;
     Record record_;
     Strings names_;
     std::uint64_t header_line_ = 0;
-    std::uint64_t empty_rows_ = 0;
-    bool holds_first_row_ = false;
+    bool is_marked_ = false;
 };
 
 }  // namespace

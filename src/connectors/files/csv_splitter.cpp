@@ -42,21 +42,28 @@ std::optional<CsvSplitter::Step> CsvSplitter::split(const char* const start, con
                                                     Record& record) {
     const char* const end = text.end();
     const char delimiter = style_.delimiter;
+    const bool spaced = style_.spaced;
     auto& fields = record.fields;
+    Field* free = fields.data();
+    Field* fields_end = free + fields.size();
     record.fault.clear();
     Quoted quoted;
     std::size_t count = 0;
     const char* at = start;
+    FieldEnds ends(start, delimiter);
     for (;; ++at) {
-        if (style_.spaced && *at == ' ' && count > 0) ++at;
-        if (count == fields.size()) [[unlikely]] {
+        if (spaced && *at == ' ' && count > 0) ++at;
+        if (free == fields_end) [[unlikely]] {
             if (count > most_columns) --count;
             fields.resize(count + 1);
+            free = &fields[count];
+            fields_end = free + 1;
         }
-        Field& field = fields[count++];
+        Field& field = *free++;
+        ++count;
         const char* const first = at;
         if (*at != '"') [[likely]] {
-            at = find_break_or(at, delimiter);
+            at = ends.next();
             field.text = {first, at};
             field.form = at == first ? Field::Form::null : Field::Form::bare;
             if (*at == delimiter) continue;
@@ -67,6 +74,7 @@ std::optional<CsvSplitter::Step> CsvSplitter::split(const char* const start, con
         field.form = Field::Form::quoted;
         at = std::min(closing + 1, end);
         while (*at == ' ' && delimiter != ' ') ++at;
+        ends.skip_past(at);
         if (*at == delimiter) continue;
         if (at == end && !text.is_last()) return std::nullopt;
         if (closing < end && is_break(*at)) break;
@@ -80,7 +88,8 @@ std::optional<CsvSplitter::Step> CsvSplitter::split(const char* const start, con
     fields.resize(count);
     record.text = {start, at};
     if (quoted.escapes && record.fault.empty()) unescape(record);
-    return Step{after_break(at, end), 1 + (quoted.breaks ? count_breaks(record.text) : 0)};
+    return Step{after_break(at, end), 1 + (quoted.breaks ? count_breaks(record.text) : 0),
+                record.fault.empty() && !ends.may_have_seen_others()};
 }
 
 void CsvSplitter::unescape(Record& record) {

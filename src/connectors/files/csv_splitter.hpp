@@ -19,6 +19,8 @@ public:
     struct Step {
         const char* next;
         std::uint64_t lines;
+        /// The record is known to be ASCII.
+        bool is_ascii;
     };
 
     /// Fills all of `record` but its line. Nothing if the record goes on past the window.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <chrono>
 #include <optional>
 #include <string_view>
 
@@ -20,11 +22,18 @@ namespace rowhaul::files {
                                  0x3030303030303030;
     if (((digits | (digits + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) != 0) return std::nullopt;
     const std::uint64_t pairs = digits * 10 + (digits >> 8);
-    const auto pair = [pairs](int number) { return static_cast<int>(pairs >> 16 * number & 0xFF); };
-    const CivilDate civil{pair(0) * 100 + pair(1), pair(2), pair(3)};
-    if (civil.year == 0 || civil.month > 12 || civil.day > 31) return std::nullopt;
-    const std::int32_t date = make_date(civil);
-    return is_irregular(date) ? std::nullopt : std::optional(date);
+    const auto pair = [pairs](int place) {
+        return static_cast<unsigned>(pairs >> 16 * place & 255);
+    };
+    const auto year = static_cast<int>(pair(0) * 100 + pair(1));
+    const auto date =
+        std::chrono::year(year) / std::chrono::month(pair(2)) / std::chrono::day(pair(3));
+    // By a table, since the processor could not foresee the branches of `ok`.
+    static constexpr std::array<unsigned char, 16> days{0,  31, 28, 31, 30, 31, 30,
+                                                        31, 31, 30, 31, 30, 31};
+    const bool surely_exists = pair(2) < days.size() && pair(3) - 1 < days[pair(2)];
+    if (year == 0 || (!surely_exists && !date.ok())) return std::nullopt;
+    return static_cast<std::int32_t>(std::chrono::sys_days(date).time_since_epoch().count());
 }
 
 /// In ISO 8601, from "31/01/2025", "2025.1.31", "31 Jan 2025" or "January 31, 2025", with or

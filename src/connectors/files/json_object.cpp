@@ -2,6 +2,7 @@
 
 #include "core/utf8.hpp"
 #include "files/numbers.hpp"
+#include "formats/json_null.hpp"
 #include "values/json.hpp"
 
 namespace rowhaul::files {
@@ -71,6 +72,10 @@ const char* end_of_json(const char* at, const char*& end) {
     return nullptr;
 }
 
+JsonSplitter::JsonSplitter(bool trusted, const Strings& known) : trusted_(trusted) {
+    for (const std::string& key : known) place_of(key, names_.size());
+}
+
 void JsonSplitter::split(Record& record) {
     at_ = record.text.begin();
     end_ = record.text.end();
@@ -121,13 +126,15 @@ JsonSplitter::Fault JsonSplitter::take_member(std::vector<Field>& fields, std::s
     if (at_ == end_ || *at_ != '"') return malformed;
     if (const Fault fault = take_string(key)) return fault;
     if (!take(':')) return malformed;
-    place = place_of(key.text, place + 1);
+    const bool is_own_null = key.text.starts_with(own_null_prefix);
+    place = place_of(key.text.substr(is_own_null ? own_null_prefix.size() : 0), place + 1);
     if (place == most_columns) return "the objects have more than 10,000 different keys";
     if (place == fields.size()) fields.emplace_back();
     Field& field = fields[place];
     if (!field.token.empty()) return "it has one key twice";
     skip_space();
     if (at_ == end_) return malformed;
+    if (is_own_null) return take_own_null(field);
     if (*at_ == '"') return take_string(field);
     return *at_ == '{' || *at_ == '[' ? take_nested(field) : take_literal(field);
 }
@@ -161,6 +168,13 @@ JsonSplitter::Fault JsonSplitter::take_nested(Field& field) {
     // Indentation belongs to the file, not to the value.
     if (find_break_or(field.token.begin(), '\n') < last)
         field.text = field.token = rewritten_.emplace_back(without_layout(field.token));
+    return nullptr;
+}
+
+JsonSplitter::Fault JsonSplitter::take_own_null(Field& field) {
+    if (take_literal(field) != nullptr || field.text != "true")
+        return "a key that starts with _rowhaul_json_null: takes only true";
+    field = {"null", Field::Form::nested, "null", {0, false, false, false}};
     return nullptr;
 }
 

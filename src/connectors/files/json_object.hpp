@@ -16,7 +16,8 @@ const char* end_of_json(const char* at, const char*& end);
 /// Cuts JSON objects into fields, one for each key that any of them has.
 class JsonSplitter {
 public:
-    explicit JsonSplitter(bool trusted) : trusted_(trusted) {}
+    /// `known` are the keys of the objects before.
+    explicit JsonSplitter(bool trusted, const Strings& known = {});
 
     /// Fills the fields or the fault from `record.text`, which lies in a TextWindow.
     void split(Record& record);
@@ -30,6 +31,7 @@ private:
     Fault take_string(Field& field);
     Fault take_nested(Field& field);
     Fault take_literal(Field& field);
+    Fault take_own_null(Field& field);
     std::size_t place_of(std::string_view key, std::size_t likely);
     void skip_space();
     bool take(char c);

@@ -9,13 +9,17 @@ constexpr std::string_view spaces = " \t\r\n";
 class JsonRecords : public Records {
 public:
     JsonRecords(TextWindow text, bool by_line, bool trusted)
-        : text_(std::move(text)), splitter_(trusted) {
-        const bool opens_array = skip_space() && *text_.begin() == '[';
+        : Records(std::move(text)), splitter_(trusted), has_content_(skip_space()) {
+        const bool opens_array = has_content_ && *text_.begin() == '[';
         const std::string_view inside = opens_array ? trim(text_.view().substr(1)) : "";
         in_array_ = opens_array && (!by_line || inside.starts_with('{') || inside.starts_with(']'));
         by_line_ = by_line && !in_array_;
         if (in_array_) take('[');
     }
+
+    /// Further lines, after some that had these keys.
+    JsonRecords(TextWindow text, const Strings& names, bool trusted)
+        : Records(std::move(text)), splitter_(trusted, names), by_line_(true) {}
 
     const Record* next() override {
         if (in_array_ && !goes_on_in_array()) return nullptr;
@@ -27,6 +31,14 @@ public:
     }
 
     const Strings& names() const override { return splitter_.names(); }
+    bool has_content() const override { return has_content_; }
+
+    Continuation continuation() const override {
+        if (!text_.is_plain() || !by_line_) return {};
+        return [keys = names()](TextWindow text, bool trusted) {
+            return std::make_unique<JsonRecords>(std::move(text), keys, trusted);
+        };
+    }
 
 private:
     [[noreturn]] void give_up(std::string_view reason) const {
@@ -66,10 +78,11 @@ private:
 
     std::string_view take_line() {
         const char* last = nullptr;
-        while ((last = find_break_or(text_.begin(), '\n')) == text_.end() && !text_.is_last())
+        // A CR may be half of a CRLF.
+        while (text_.end() - (last = find_break_or(text_.begin(), '\n')) < 2 && !text_.is_last())
             text_.widen();
         const std::string_view line(text_.begin(), last);
-        text_.advance(last, 0);
+        text_.advance(after_break(last, text_.end()), 1);
         return line;
     }
 
@@ -92,9 +105,9 @@ private:
         }
     }
 
-    TextWindow text_;
     JsonSplitter splitter_;
     Record record_;
+    bool has_content_ = true;
     bool by_line_ = false;
     bool in_array_ = false;
     bool is_first_ = true;

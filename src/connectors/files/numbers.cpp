@@ -26,6 +26,23 @@ std::string_view group_sign(std::string_view text, char mark) {
 
 }  // namespace
 
+std::optional<PlainNumber> scan_long_number(std::string_view text, char mark) {
+    std::uint64_t units = 0;
+    const char* at = text.begin();
+    for (; at != text.end() && is_digit(*at); ++at) units = units * 10 + (*at - '0');
+    const auto whole = at - text.begin();
+    if (whole == 0 || (whole > 1 && text[0] == '0')) return std::nullopt;
+    const auto scale = std::max(text.end() - at - 1, 0L);
+    if (whole + scale > 18 || (at != text.end() && (*at++ != mark || scale == 0)))
+        return std::nullopt;
+    for (; at != text.end(); ++at) {
+        if (!is_digit(*at)) return std::nullopt;
+        units = units * 10 + (*at - '0');
+    }
+    return PlainNumber{static_cast<std::int64_t>(units), static_cast<int>(whole),
+                       static_cast<int>(scale)};
+}
+
 std::optional<SpeltNumber> respell_number(std::string_view text, char mark, Bytes& scratch) {
     SpeltNumber number;
     scratch.clear();

@@ -34,10 +34,16 @@ struct Record {
     std::string fault;
 };
 
+class Records;
+/// Reads on in a window that starts at a row. Nested values that are `trusted` are not checked.
+using Continuation = std::function<std::unique_ptr<Records>(TextWindow text, bool trusted)>;
+
 /// The rows of one text file.
 class Records {
 public:
+    explicit Records(TextWindow text) : text_(std::move(text)) {}
     virtual ~Records() = default;
+
     /// Null at the end. Passes over empty rows.
     virtual const Record* next() = 0;
     /// Of the columns met so far. One that has no name has an empty one.
@@ -45,6 +51,24 @@ public:
     /// What was passed over, for the report.
     virtual Strings remarks() const { return {}; }
     virtual char delimiter() const { return 0; }
+    /// The file says that its numbers have decimal points and no signs between thousands.
+    virtual bool has_standard_numbers() const { return false; }
+    /// With what is known of the file so far. Empty if it can be read only from its start.
+    virtual Continuation continuation() const = 0;
+
+    /// Where the next row is looked for.
+    TextPlace place() const { return text_.place(); }
+    /// Passes over what `other` has read, from this one's place on and counting from line 1.
+    void pass_over(const Records& other) {
+        text_.seek({other.place().offset, place().line + other.place().line - 1});
+        empty_rows_ += other.empty_rows_;
+    }
+    /// Whether it held anything but white space. Ask at its end.
+    virtual bool has_content() const { return true; }
+
+protected:
+    TextWindow text_;
+    std::uint64_t empty_rows_ = 0;
 };
 
 constexpr auto not_utf8 =

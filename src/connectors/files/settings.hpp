@@ -1,6 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <thread>
+
 #include "connector/open_options.hpp"
+#include "core/units.hpp"
 
 namespace rowhaul::files {
 
@@ -17,6 +21,9 @@ struct Settings {
     DateOrder date_order = DateOrder::unknown;
     /// 0 if there is no header.
     std::optional<std::uint64_t> header_line;
+    /// Plain text is read in pieces of about this size, so many at once.
+    std::size_t piece_bytes = mebibyte;
+    std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
 };
 
 }  // namespace rowhaul::files

@@ -98,11 +98,12 @@ void StoredFile::fail_changed() const {
     fail("{} changed while it was being read; run this again once it is complete", name_);
 }
 
-ByteSource StoredFile::bytes(std::stop_token stop) const {
-    return [file = *this, opened = open(), stop = std::move(stop),
-            offset = off_t{0}](std::span<char> room) mutable -> std::size_t {
+ByteSource StoredFile::bytes(std::stop_token stop, std::uint64_t from, std::uint64_t to) const {
+    return [file = *this, opened = open(), stop = std::move(stop), offset = from,
+            to](std::span<char> room) mutable -> std::size_t {
         check_going(stop);
-        const ssize_t count = pread(fileno(opened.get()), room.data(), room.size(), offset);
+        const ssize_t count = pread(fileno(opened.get()), room.data(),
+                                    std::min(room.size(), to - offset), static_cast<off_t>(offset));
         if (count < 0) fail_to("read", file.name_);
         file.check_unchanged(*opened);
         offset += count;

@@ -32,8 +32,8 @@ public:
     std::shared_ptr<std::FILE> open() const;
     void check_unchanged(std::FILE& opened) const;
     [[noreturn]] void fail_changed() const;
-    /// From the start.
-    ByteSource bytes(std::stop_token stop) const;
+    ByteSource bytes(std::stop_token stop, std::uint64_t from = 0,
+                     std::uint64_t to = UINT64_MAX) const;
 
 private:
     struct Stamp {

@@ -5,6 +5,8 @@
 
 #include "core/fail.hpp"
 #include "files/field_reader.hpp"
+#include "files/survey_ahead.hpp"
+#include "files/twin_numbers.hpp"
 
 namespace rowhaul::files {
 namespace {
@@ -23,6 +25,7 @@ public:
         for (const Guessed& column : columns_)
             habits_.bare_fields |= column.guess.has_bare_fields();
         for (const Guessed& column : columns_) column.guess.add_to(habits_);
+        habits_.standard_numbers &= !habits_.decimal_commas;
         if (by_delimiter_.size() > 1) {
             for (const auto& [delimiter, files] : by_delimiter_)
                 kinds_.push_back(Surveyor(files).go());
@@ -32,14 +35,19 @@ public:
             if (columns_[i].unnamed && columns_[i].guess.is_unused() && columns_.size() > 1)
                 drop(i);
         }
-        for (const Guessed& column : columns_) decide(column);
+        auto verdicts = collect(columns_, [&](const Guessed& column) { return decide(column); });
+        keep_twins_apart(set_, survey_.places, verdicts);
+        for (std::size_t i = 0; i < columns_.size(); ++i) add_column(columns_[i], verdicts[i]);
         if (columns_.empty() && rows_ > 0) fail("none of its JSON objects has a key");
         if (survey_.bad_lines > 0) {
             survey_.table.remarks.push_back(
                 formatted("{} bad {}, first at {}", format_count(survey_.bad_lines),
                           survey_.bad_lines == 1 ? "line" : "lines", first_fault_));
         }
-        survey_.table.estimated_rows = rows_;
+        if (has_content_) survey_.table.estimated_rows = rows_;
+        if (!std::ranges::all_of(survey_.continuations,
+                                 [](const auto& made) { return bool(made); }))
+            survey_.pieces.clear();
         return std::move(survey_);
     }
 
@@ -57,24 +65,56 @@ private:
         // By field.
         std::vector<ColumnGuess*> guesses;
         if (!json_) match_header(records->names(), file, guesses);
-        while (const Record* record = records->next()) {
-            if (!record->fault.empty()) {
-                ++survey_.bad_lines;
-                if (first_fault_.empty())
-                    first_fault_ =
-                        formatted("line {} of {}: {}", record->line, file, record->fault);
-                continue;
-            }
-            if (json_) match_keys(records->names(), guesses);
-            ColumnGuess::add(guesses, *record, file);
-            ++rows_;
-            survey_.table.estimated_bytes += record->text.size();
-        }
+        read_rows(number, *records, guesses);
+        survey_.continuations.push_back(records->continuation());
+        has_content_ |= records->has_content();
+        habits_.standard_numbers &= records->has_standard_numbers();
         if (habits_.delimiter != ';') habits_.delimiter = records->delimiter();
         extend(survey_.table.remarks, records->remarks());
         by_delimiter_
             .try_emplace(records->delimiter(), FileSet{{}, set_.format, set_.settings, set_.stop})
             .first->second.files.push_back(set_.files[number]);
+    }
+
+    /// False if the file has ended.
+    bool read_up_to(std::uint64_t end, Records& records, const std::string& file,
+                    std::vector<ColumnGuess*>& guesses) {
+        while (records.place().offset < end) {
+            const Record* record = records.next();
+            if (record == nullptr) return false;
+            if (!record->fault.empty()) {
+                if (survey_.bad_lines++ == 0)
+                    first_fault_ =
+                        formatted("line {} of {}: {}", record->line, file, record->fault);
+                continue;
+            }
+            if (json_) match_keys(records.names(), guesses);
+            ColumnGuess::add(guesses, *record, file);
+            ++rows_;
+            survey_.table.estimated_bytes += record->text.size();
+        }
+        return true;
+    }
+
+    void read_rows(std::size_t number, Records& records, std::vector<ColumnGuess*>& guesses) {
+        const StoredFile& file = set_.files[number];
+        TextPlace start = records.place();
+        std::uint64_t rows_before = rows_;
+        const auto end_piece = [&] {
+            survey_.pieces.push_back({number, start, records.place().offset, rows_ - rows_before});
+            start = records.place();
+            rows_before = rows_;
+        };
+        for (bool goes_on = true; goes_on;) {
+            SurveyAhead ahead(set_, file, records, guesses);
+            goes_on = read_up_to(ahead.first_end(), records, file.name(), guesses);
+            end_piece();
+            while (const auto passed = ahead.pass_over_next()) {
+                rows_ += passed->rows;
+                survey_.table.estimated_bytes += passed->bytes;
+                end_piece();
+            }
+        }
     }
 
     std::size_t column_named(const std::string& name, bool unnamed) {
@@ -142,14 +182,18 @@ private:
             is_number(verdict.type) ? spelling.number_doubt : spelling.date_doubt;
         if (doubt.empty() || (!is_number(verdict.type) && !is_calendar(verdict.type))) return;
         verdict.remark = doubt;
-        verdict.type = {.kind = Kind::text, .native = "text", .nul = true};
+        verdict.type = plain_text_type();
     }
 
-    void decide(const Guessed& column) {
+    Verdict decide(const Guessed& column) const {
         if (column.name.empty() || column.name.contains('\0'))
             fail("a column's name is empty or holds a NUL; rename it");
         Verdict verdict = column.guess.decide(set_.settings, habits_);
         compare_kinds(column.name, verdict);
+        return verdict;
+    }
+
+    void add_column(const Guessed& column, Verdict& verdict) {
         verdict.type.wire = json_ ? of_json : of_csv;
         survey_.table.columns.push_back({column.name, std::move(verdict.type)});
         survey_.spellings.push_back(std::move(verdict.spelling));
@@ -172,7 +216,8 @@ private:
     std::map<std::string, std::size_t> by_name_;
     Strings first_names_;
     std::string first_fault_;
-    Habits habits_;
+    Habits habits_{.standard_numbers = true};
+    bool has_content_ = false;
     std::map<char, FileSet> by_delimiter_;
     /// Of each of those, if there are several.
     std::vector<TextSurvey> kinds_;

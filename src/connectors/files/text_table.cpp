@@ -1,96 +1,11 @@
-#include <atomic>
 #include <deque>
 #include <mutex>
 
-#include "core/fail.hpp"
 #include "core/source_lines.hpp"
-#include "files/field_reader.hpp"
-#include "files/text_survey.hpp"
+#include "files/text_reader.hpp"
 
 namespace rowhaul::files {
 namespace {
-
-/// A table's files, and what is known of them.
-struct Text {
-    FileSet set;
-    TextSurvey survey = survey_text(set);
-    std::atomic<bool> skips_bad_lines = false;
-};
-
-/// The records of all files, one after the other.
-class AllRecords {
-public:
-    explicit AllRecords(const Text& text) : text_(text) {}
-
-    const Record* next() {
-        for (; file_ < text_.set.files.size(); ++file_, records_.reset()) {
-            if (!records_) records_ = open_records(text_.set, file_, text_.survey.bad_lines == 0);
-            if (const Record* record = records_->next()) return record;
-        }
-        return nullptr;
-    }
-    std::size_t file() const { return file_; }
-    const StoredFile& stored() const { return text_.set.files[file_]; }
-
-private:
-    const Text& text_;
-    std::size_t file_ = 0;
-    std::unique_ptr<Records> records_;
-};
-
-class TextReader : public Reader {
-public:
-    TextReader(std::shared_ptr<const Text> text, std::vector<Wanted> columns, BatchLimits limits)
-        : text_(std::move(text)), records_(*text_), builder_(types_for(columns), limits) {
-        for (const Wanted& column : columns) {
-            columns_.push_back(column.column);
-            in_context("column " + text_->survey.table.columns[column.column].name, [&] {
-                readers_.emplace_back(column.type, text_->survey.spellings[column.column]);
-            });
-        }
-    }
-
-    std::optional<Batch> next() override {
-        while (!builder_.full()) {
-            const Record* record = records_.next();
-            if (record == nullptr) break;
-            if (record->fault.empty()) {
-                add(*record);
-            } else if (!text_->skips_bad_lines) {
-                fail("line {} of {}: {}", record->line, records_.stored().name(), record->fault);
-            }
-        }
-        return builder_.empty() ? std::nullopt : std::optional(builder_.finish());
-    }
-
-private:
-    static std::vector<Type> types_for(std::vector<Wanted>& columns) {
-        for (Wanted& column : columns) {
-            if (column.witness) column.type = witness_type(column.type.kind);
-        }
-        return collect(columns, &Wanted::type);
-    }
-
-    void add(const Record& record) {
-        const auto& places = text_->survey.places[records_.file()];
-        const auto out = builder_.columns();
-        for (std::size_t i = 0; i < out.size(); ++i) {
-            const std::size_t place = places[columns_[i]];
-            if (place >= record.fields.size()) {
-                out[i].push_null();
-            } else if (!readers_[i].push(record.fields[place], out[i])) {
-                records_.stored().fail_changed();
-            }
-        }
-        builder_.end_row(record.text.size());
-    }
-
-    std::shared_ptr<const Text> text_;
-    AllRecords records_;
-    BatchBuilder builder_;
-    std::vector<std::size_t> columns_;
-    std::vector<FieldReader> readers_;
-};
 
 /// Finds lines by reading the files again, so that a load with no bad row pays nothing for them.
 class TextLines : public SourceLines {
@@ -165,7 +80,7 @@ public:
         return table;
     }
     std::unique_ptr<Reader> read(std::vector<Wanted> columns, BatchLimits limits) override {
-        return std::make_unique<TextReader>(text_, std::move(columns), limits);
+        return read_text(text_, std::move(columns), limits);
     }
 
 private:

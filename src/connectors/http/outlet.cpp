@@ -65,7 +65,7 @@ struct Limits {
 class Packer : public Encoder {
 public:
     Packer(const Endpoint& endpoint, Limits limits, const Consignment& consignment)
-        : rows_(consignment.columns),
+        : rows_(consignment.columns, JsonRows::OwnNull::left_out),
           max_rows_(consignment.job.write_batch_rows),
           max_bytes_(limits.request_bytes > 0 ? limits.request_bytes : 8 * mebibyte),
           refuses_large_rows_(limits.request_bytes > 0),
