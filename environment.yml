@@ -40,7 +40,6 @@ dependencies:
   - clang=22.1.0
   - clang-tools=22.1
   - compiler-rt=22.1
-  - auditwheel
   - bubblewrap
   - zsh
   - fish

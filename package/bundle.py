@@ -4,18 +4,18 @@
 
     bundle.py PREFIX NOTICES_FOLDER
 
-auditwheel does not do this job: it leaves libstdc++ to the system, and knows nothing of plugins
-or of the paths that conda writes into libraries.
+auditwheel does not do this job: it leaves libstdc++ to the system, renames no symbols, and knows
+nothing of plugins or of the paths that conda writes into libraries.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from elf import demote_unique_symbols, rewrite_strings
-from notices import LicenceError, write_notices
+from notices import LESSER_GPL, Environment, LicenceError, write_notices
 
 TOOLCHAIN = Path(sys.prefix).resolve()
 #: What every Linux with glibc has. A second libgcc_s would be a second unwinder in the process.
@@ -44,8 +44,8 @@ PATHS = {
 NOWHERE = b"/dev/null"
 
 
-def tool(name: str, *arguments: str | Path) -> str:
-    return subprocess.check_output([TOOLCHAIN / "bin" / name, *arguments], text=True)
+def tool(name: str, *arguments: str | Path, given: str = "") -> str:
+    return subprocess.check_output([TOOLCHAIN / "bin" / name, *arguments], input=given, text=True)
 
 
 def needs(file: Path) -> list[str]:
@@ -75,28 +75,54 @@ def own_name(name: str) -> str:
     return name.replace(".so", "-rowhaul.so", 1)
 
 
-def relocated(text: bytes) -> bytes:
-    prefix = os.fsencode(TOOLCHAIN)
-    known = PATHS.get(os.fsdecode(text.removeprefix(prefix)))
-    return known.encode() if known else text.replace(prefix, NOWHERE)
+def symbols(files: list[Path]) -> list[tuple[str, str, str]]:
+    """The name, version and `nm` type of each dynamic symbol."""
+    listing = tool("nm", "--dynamic", "--portability", *files)
+    return re.findall(r"^([^ @\n]+)@*(\S*) (\w) ", listing, re.MULTILINE)
 
 
-def copy_library(source: Path, copy: Path) -> None:
+def private_symbols(libraries: list[Path], ours: list[Path]) -> set[str]:
+    """Those to rename.
+
+    A soname of its own does not keep a library apart. The loader prefers the symbols of a libpq or
+    OpenSSL that is global in the process, gives ours to ODBC drivers, and merges C++'s unique
+    symbols even with those of pyarrow's Arrow. Libraries under the LGPL keep their interface.
+    """
+    environment = Environment(TOOLCHAIN)
+    lesser = [file for file in libraries if environment.owner(file).licence in LESSER_GPL]
+    found = symbols(libraries)
+    private = {name for name, _, kind in found if kind not in "UwvA"}
+    private |= {name for name, _, kind in symbols(ours) if kind in "WVu" and name.startswith("_Z")}
+    private -= {name for name, version, _ in found if version.startswith(("GLIBC_", "GCC_"))}
+    return private - {name for name, _, kind in symbols(lesser) if kind not in "Uwv"}
+
+
+def relocated(found: re.Match[bytes]) -> bytes:
+    """A C string may grow into the zeros that are left of conda's own, much longer prefix."""
+    prefix, old, room = os.fsencode(TOOLCHAIN), found[1], len(found[0])
+    known = PATHS.get(os.fsdecode(old.removeprefix(prefix)))
+    new = known.encode() if known else old.replace(prefix, NOWHERE)
+    if len(new) >= room:
+        sys.exit(f"bundle.py: there is no room for {new!r} in place of {old!r}")
+    return new.ljust(room, b"\0")
+
+
+def copy_library(source: Path, copy: Path) -> Path:
     copy.parent.mkdir(parents=True, exist_ok=True)
     tool("strip", "--strip-unneeded", source, "-o", copy)
-    image = bytearray(copy.read_bytes())
-    rewrite_strings(image, os.fsencode(TOOLCHAIN), relocated)
-    copy.write_bytes(image)
+    paths = b"(" + re.escape(os.fsencode(TOOLCHAIN)) + rb"[^\0]*)\0+"
+    copy.write_bytes(re.sub(paths, relocated, copy.read_bytes()))
+    return copy
 
 
-def relink(file: Path, folders: list[Path], *options: str) -> None:
-    """Makes `file` look for its libraries under their new names, and only in `folders`."""
-    image = bytearray(file.read_bytes())
-    demote_unique_symbols(image)
-    file.write_bytes(image)
-    renames = [word for name in needs(file) for word in ("--replace-needed", name, own_name(name))]
-    if renames or options:
-        tool("patchelf", *renames, *options, file)
+def relink(file: Path, private: set[str], folders: list[Path], *options: str) -> None:
+    """Gives `file` the new names of libraries and symbols, and `folders` as its run path."""
+    if names := sorted(private & {name for name, _, _ in symbols([file])}):
+        renames = "".join(f"{name} rowhaul_{name}\n" for name in names)
+        tool("patchelf", "--rename-dynamic-symbols", "/dev/stdin", file, given=renames)
+    needed = [word for name in needs(file) for word in ("--replace-needed", name, own_name(name))]
+    if needed or options:
+        tool("patchelf", *needed, *options, file)
     path = ":".join(f"$ORIGIN/{os.path.relpath(folder, file.parent)}" for folder in folders)
     tool("patchelf", "--set-rpath", path, file)
 
@@ -111,14 +137,14 @@ def bundle(prefix: Path, notices: Path) -> None:
     shared = prefix / "lib/rowhaul/shared"
     if shared.exists():
         shutil.rmtree(shared)
+    private = private_symbols(list(libraries.values()), ours)
     for name, source in libraries.items():
-        copy_library(source, shared / own_name(name))
-        relink(shared / own_name(name), [shared], "--set-soname", own_name(name))
+        copy = copy_library(source, shared / own_name(name))
+        relink(copy, private, [shared], "--set-soname", copy.name)
     for source in plugins:
-        copy_library(source, shared / "mariadb" / source.name)
-        relink(shared / "mariadb" / source.name, [shared])
+        relink(copy_library(source, shared / "mariadb" / source.name), private, [shared])
     for file in ours:
-        relink(file, [shared, prefix / "lib"])
+        relink(file, private, [shared, prefix / "lib"])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterable
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,9 +32,13 @@ PREFACE = """\
 rowhaul includes parts of the conda-forge packages below. Each has its licence in the folder of its
 name. The recipe inside each conda-forge package names its sources and holds the patches to them.
 
-The shared libraries are in lib/rowhaul/shared. They are stripped, and their names, search paths,
-default folders and the binding of their unique symbols are changed. You may replace any of them
-with a compatible build under the same file name.
+"""
+ON_SHARED_LIBRARIES = """\
+The shared libraries are in lib/rowhaul/shared. They are stripped, and their names, run paths and
+default folders are changed. You may replace those under the LGPL with compatible builds under the
+same file names. The symbols of all others, such as OpenSSL's, have the prefix rowhaul_, which
+`patchelf --rename-dynamic-symbols` can add to a replacement that uses them. package/bundle.py in
+rowhaul's source makes all these changes.
 
 """
 
@@ -91,7 +95,7 @@ def check(package: Package, allowed: set[str]) -> Package:
     return package
 
 
-def write_notices(prefix: Path, libraries: Iterable[Path], folder: Path) -> None:
+def write_notices(prefix: Path, libraries: list[Path], folder: Path) -> None:
     environment = Environment(prefix)
     packages = {check(environment.owner(file), PERMISSIVE | LESSER_GPL) for file in libraries}
     packages |= {check(environment.packages[name], PERMISSIVE) for name in COMPILED_IN}
@@ -107,4 +111,10 @@ def write_notices(prefix: Path, libraries: Iterable[Path], folder: Path) -> None
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
     lines = (f"{p.name} {p.version} {p.build}: {p.licence}\n" for p in sorted(packages))
-    (folder / "THIRD-PARTY.txt").write_text(PREFACE + "".join(lines))
+    preface = PREFACE + ON_SHARED_LIBRARIES if libraries else PREFACE
+    (folder / "THIRD-PARTY.txt").write_text(preface + "".join(lines))
+
+
+if __name__ == "__main__":
+    # For the conda package, which bundles nothing.
+    write_notices(Path(sys.prefix), [], Path(sys.argv[1]))

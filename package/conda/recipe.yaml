@@ -15,8 +15,9 @@ build:
   python:
     version_independent: true
   dynamic_linking:
-    rpaths: [lib, lib/mariadb]
-    overlinking_behavior: error
+    # It would reckon run paths from the files' places in the archive, which for a package of any
+    # Python version are not those that they are installed in.
+    binary_relocation: false
   script:
     - if: built
       then: folder="${{ built }}"
@@ -28,6 +29,12 @@ build:
         - cmake --build build -j "$CPU_COUNT"
     - cmake --install "$folder" --strip --component program --prefix "$PREFIX"
     - cmake --install "$folder" --strip --component python --prefix "$SP_DIR/rowhaul"
+    - >-
+      "$PYTHON" package/notices.py "$PREFIX/share/doc/rowhaul/licenses"
+    - run_path() { patchelf --force-rpath --set-rpath "\$ORIGIN/$1:\$ORIGIN/$1/mariadb" "$2"; }
+    - run_path ../lib "$PREFIX/bin/rowhaul"
+    - run_path . "$PREFIX/lib/librowhaul_arrow.so"
+    - run_path ../../.. "$SP_DIR/rowhaul/_native.abi3.so"
 
 requirements:
   build:
@@ -37,6 +44,7 @@ requirements:
     - ninja
     - pkg-config
     - esbuild
+    - patchelf
   host:
     - python
     - python-abi3
@@ -59,6 +67,7 @@ requirements:
     - quickjs
   run:
     - python
+    - ${{ pin_compatible("mariadb-connector-c") }}
   ignore_run_exports:
     # They are compiled in.
     from_package: [cli11, cpp-httplib, nanobind, nlohmann_json, quickjs]

@@ -1,10 +1,12 @@
 """The examples that cannot run here: for each page, words that they hold, and the reason."""
 
 DEV = "./dev builds the program and runs these tests"
+PACKAGES = "tests/packages installs, into folders of its own"
 
 NOT_RUN = {
-    "README.md": {"./dev ": DEV},
+    "README.md": {"./dev ": DEV, "pip install .": PACKAGES},
     "docs/architecture.md": {"Job → survey": "a diagram"},
+    "docs/install.md": {"./dev ": DEV, "pip install": PACKAGES, "cmake --install": PACKAGES},
     "docs/library.md": {
         "./dev ": DEV,
         "cmake --install": "tests/exports/test_library.py installs, into a folder of its own",
