@@ -11,10 +11,9 @@ import pytest
 from harness.runner import binary
 
 SETUP = {
-    "bash": "PS1=; bind 'set show-all-if-ambiguous on'; bind 'set page-completions off';"
-    " source <(rowhaul completions bash)",
-    "zsh": "PS1=; autoload compinit; compinit -uD; source <(rowhaul completions zsh)",
-    "zsh-fpath": "PS1=; rowhaul completions zsh >~/_rowhaul; fpath+=(~); autoload compinit;"
+    "bash": "bind 'set completion-query-items 0'; source <(rowhaul completions bash)",
+    "zsh": "autoload compinit; compinit -uD; source <(rowhaul completions zsh)",
+    "zsh-fpath": "rowhaul completions zsh >~/_rowhaul; fpath+=(~); autoload compinit;"
     " compinit -uD",
 }
 SHELLS = [*SETUP, "fish"]
@@ -29,13 +28,14 @@ class Terminal:
         streams = {"stdin": screen, "stdout": screen, "stderr": screen}
         self.process = subprocess.Popen(["setsid", "-c", *command], **streams, **place)
         os.close(screen)
-        self.type(f"stty rows 500 cols 200; {SETUP[shell]}\n")
+        self.type(f"PS1=READY; stty rows 500 cols 200; {SETUP[shell]}\n")
 
     def type(self, text):
         # Ctrl-U clears the line. The answer differs from its command, so it marks the end.
         os.write(self.keys, f"{text}\x15echo $((6 * 7))done\n".encode())
         shown = b""
-        while b"42done" not in shown:
+        # Only at the next prompt does the shell read keys one by one again.
+        while not re.search(rb"42done.*READY", shown, re.S):
             assert select.select([self.keys], [], [], 30)[0], shown
             shown += os.read(self.keys, 65536)
         return re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]|[\a\b]", "", shown.decode())
@@ -82,7 +82,7 @@ def test_every_command_and_option_of_the_help_is_offered(rowhaul, offered):
         line = " ".join(["rowhaul", *command, ""])
         steps = listed(rowhaul, r"^  ([a-z]+)  +[A-Z]", *command)
         assert steps <= offered(line)
-        options = listed(rowhaul, r"^ {2,10}(?:-\w, +)?(--[a-z-]+)", *command)
+        options = listed(rowhaul, r"^(?:  -\w, +| {10})(--[a-z-]+)", *command)
         assert "--help" in options
         assert options <= offered(line + "--")
         waiting += [[*command, step] for step in steps]
