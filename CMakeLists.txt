@@ -120,7 +120,7 @@ install(FILES cmake/rowhaul-config.cmake cmake/dependencies.cmake
               ${PROJECT_BINARY_DIR}/rowhaul-config-version.cmake DESTINATION lib/cmake/rowhaul)
 
 if(ROWHAUL_PYTHON)
-  rowhaul_layer(hosting PUBLIC rowhaul_cli rowhaul_bridge PRIVATE rowhaul_files rowhaul_columnar)
+  rowhaul_layer(hosting PUBLIC rowhaul_cli rowhaul_bridge PRIVATE rowhaul_files SQLite3::SQLite3)
   add_subdirectory(src/python)
 endif()
 

@@ -13,6 +13,10 @@ enum class ErrorKind {
     duplicate,
     /// A row refers to one that is not there.
     orphan,
+    /// The same three, once they end the run: nothing tries to load around the row any more.
+    final_bad_row,
+    final_duplicate,
+    final_orphan,
     permission,
     transient,
     /// The server ran out of disk or memory.
@@ -33,6 +37,9 @@ public:
     bool blames_a_row() const {
         return kind_ == ErrorKind::bad_row || kind_ == ErrorKind::duplicate ||
                kind_ == ErrorKind::orphan;
+    }
+    bool is_final_refusal() const {
+        return kind_ >= ErrorKind::final_bad_row && kind_ <= ErrorKind::final_orphan;
     }
     /// It says nothing about the statement that met it.
     bool is_outside_fault() const { return kind_ >= ErrorKind::transient; }

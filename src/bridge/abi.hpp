@@ -67,4 +67,20 @@ struct Owned : Structure {
     }
 };
 
+/// A view of a schema or array, which stays with its owner.
+template <class Structure>
+Owned<Structure> borrowed(const Owned<Structure>& lent) {
+    Owned<Structure> view;
+    static_cast<Structure&>(view) = lent;
+    view.release = [](Structure* released) { released->release = nullptr; };
+    return view;
+}
+
+/// Hands a structure to a consumer.
+template <class Structure>
+void move_to(Structure* out, Owned<Structure> given) {
+    *out = given;
+    given.release = nullptr;
+}
+
 }  // namespace rowhaul::bridge

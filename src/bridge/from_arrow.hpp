@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "bridge/abi.hpp"
+#include "bridge/stream.hpp"
 #include "core/schema.hpp"
 #include "values/batch.hpp"
 
@@ -77,19 +77,20 @@ private:
 class StreamImporter {
 public:
     explicit StreamImporter(Owned<ArrowArrayStream> stream);
+    StreamImporter(const ArrowSchema& schema, NextArray arrays);
 
     const Strings& names() const { return names_; }
     std::span<ColumnImporter> columns() { return columns_; }
 
     /// As the producer gave it. Nothing at the end.
-    std::optional<Owned<ArrowArray>> next_array();
+    std::optional<Owned<ArrowArray>> next_array() { return arrays_(); }
     /// Nothing at the end.
     std::optional<Batch> next(std::span<const std::size_t> columns, std::size_t most_rows);
 
 private:
-    void check(int result);
+    explicit StreamImporter(const std::shared_ptr<ArrowArrayStream>& stream);
 
-    Owned<ArrowArrayStream> stream_;
+    NextArray arrays_;
     Strings names_;
     std::vector<ColumnImporter> columns_;
     std::optional<Owned<ArrowArray>> current_;

@@ -144,7 +144,11 @@ void ColumnImporter::describe_nested(const ArrowSchema& field, std::string_view 
 void ColumnImporter::describe_meaning(const ArrowSchema& field) {
     const std::string_view extension = metadata_of(field, extension_key);
     const bool is_string = type_.kind == Kind::text && layout_ != Layout::dictionary;
-    if (extension == uuid_extension && layout_ == Layout::fixed && width_ == 16) {
+    if (extension == "pandas.period") {
+        // Its numbers count periods since 1970.
+        layout_ = Layout::unknown;
+        type_ = {.native = "pandas' period"};
+    } else if (extension == uuid_extension && layout_ == Layout::fixed && width_ == 16) {
         type_ = {.kind = Kind::uuid, .native = "uuid"};
     } else if (extension == json_extension && is_string) {
         type_ = {.kind = Kind::json, .native = "json"};

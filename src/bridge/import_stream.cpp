@@ -3,27 +3,19 @@
 
 namespace rowhaul::bridge {
 
-StreamImporter::StreamImporter(Owned<ArrowArrayStream> stream) : stream_(std::move(stream)) {
-    Owned<ArrowSchema> schema;
-    check(stream_.get_schema(&stream_, &schema));
+StreamImporter::StreamImporter(Owned<ArrowArrayStream> stream)
+    : StreamImporter(std::make_shared<Owned<ArrowArrayStream>>(std::move(stream))) {}
+
+StreamImporter::StreamImporter(const std::shared_ptr<ArrowArrayStream>& stream)
+    : StreamImporter(schema_of(*stream), [stream] { return next_array_of(*stream); }) {}
+
+StreamImporter::StreamImporter(const ArrowSchema& schema, NextArray arrays)
+    : arrays_(std::move(arrays)) {
     if (std::string_view(schema.format) != "+s") fail("the stream holds no table");
     for (const ArrowSchema* field : std::span(schema.children, schema.n_children)) {
         names_.emplace_back(field->name != nullptr ? field->name : "");
         columns_.emplace_back(*field);
     }
-}
-
-void StreamImporter::check(int result) {
-    if (result == 0) return;
-    const char* const message = stream_.get_last_error(&stream_);
-    fail("{}", message != nullptr ? message : std::generic_category().message(result));
-}
-
-std::optional<Owned<ArrowArray>> StreamImporter::next_array() {
-    Owned<ArrowArray> array;
-    check(stream_.get_next(&stream_, &array));
-    if (array.release == nullptr) return std::nullopt;
-    return array;
 }
 
 std::optional<Batch> StreamImporter::next(std::span<const std::size_t> columns,
@@ -32,6 +24,7 @@ std::optional<Batch> StreamImporter::next(std::span<const std::size_t> columns,
         current_.reset();
         auto array = next_array();
         if (!array) return std::nullopt;
+        if (array->null_count > 0) fail("a whole row of it is NULL");
         current_.emplace(std::move(*array));
         taken_ = 0;
     }

@@ -8,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "options/option.hpp"
 #include "project/variables.hpp"
+#include "rowhaul/select.hpp"
 
 namespace rowhaul::cli {
 
@@ -32,9 +33,11 @@ struct Call {
     /// Stops at Ctrl-C.
     std::stop_token cancel;
 
-    /// These three are for a program that runs a command within itself. With `take_report`, which
+    /// These are for a program that runs a command within itself. With `take_report`, which
     /// gets JSON, nothing is printed on standard output.
     std::function<void(std::string)> take_report;
+    /// Runs what `select` would.
+    std::function<void(const Query&)> take_query;
     Progress::Watcher watcher;
     std::shared_ptr<Database> handed_source;
 };

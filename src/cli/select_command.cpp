@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "core/file_address.hpp"
 #include "formats/pipe.hpp"
+#include "project/keys.hpp"
 #include "select/statement.hpp"
 
 namespace rowhaul::cli {
@@ -31,6 +32,10 @@ public:
             "format", "FORMAT",
             "table, csv, tsv, jsonl, json or arrow. Default: table on a terminal, else csv",
             format_));
+        // Not from a project's defaults, which are meant for its tables.
+        const options::Options of_loads = options::job_options(reading_);
+        for (const char* key : {"split_by", "jobs"})
+            usage.options.push_back(*project::find_option(of_loads, key));
         return usage;
     }
 
@@ -38,8 +43,12 @@ public:
         if (call.as_json)
             fail(ErrorKind::usage, "select prints rows and no report; use --format json or jsonl");
         const Job job = arguments_.job();
-        const Query query{job.source,          sql_,        job.params,
-                          job.read_batch_rows, job.timeout, job.dialect};
+        const Query query{job.source,  sql_,        job.params,        job.read_batch_rows,
+                          job.timeout, job.dialect, reading_.split_by, reading_.jobs};
+        if (call.take_query) {
+            call.take_query(query);
+            return finish({}, call);
+        }
         // The time limit holds also while the pipe's reader stalls.
         const Cancellation cancellation(call.cancel, job.timeout);
         Pipe out("-", cancellation.token());
@@ -68,6 +77,7 @@ private:
     }
 
     JobArguments arguments_{options::for_select};
+    Job reading_;
     std::string sql_;
     std::string format_;
 };

@@ -1,8 +1,7 @@
 #include "columnar/formats.hpp"
 
 #include "bridge/to_arrow.hpp"
-#include "columnar/module.hpp"
-#include "core/fail.hpp"
+#include "columnar/array_writer.hpp"
 
 namespace rowhaul::columnar {
 namespace {
@@ -10,40 +9,17 @@ namespace {
 class ModuleEncoder : public Encoder {
 public:
     ModuleEncoder(RowhaulContainer container, std::span<const Column> columns, ByteSink sink)
-        : columns_(columns.begin(), columns.end()), sink_(std::move(sink)) {
-        auto schema = bridge::export_schema(columns_);
-        check(module_.start(container, &schema, {this, take_bytes}, &writer_));
-    }
-    ModuleEncoder(const ModuleEncoder&) = delete;
-    ~ModuleEncoder() override { module_.drop(writer_); }
+        : columns_(columns.begin(), columns.end()),
+          writer_(container, bridge::export_schema(columns_), std::move(sink)) {}
 
     void write(const Batch& batch) override {
-        auto array = bridge::export_batch(columns_, batch);
-        check(module_.write(writer_, &array));
+        writer_.write(bridge::export_batch(columns_, batch));
     }
-    void finish() override { check(module_.finish(writer_)); }
+    void finish() override { writer_.finish(); }
 
 private:
-    static bool take_bytes(void* context, const char* bytes, std::size_t size) {
-        auto& self = *static_cast<ModuleEncoder*>(context);
-        try {
-            if (!self.sink_fault_) self.sink_({bytes, size});
-        } catch (...) {
-            self.sink_fault_ = std::current_exception();
-        }
-        return !self.sink_fault_;
-    }
-
-    void check(const char* failure) const {
-        if (sink_fault_) std::rethrow_exception(sink_fault_);
-        if (failure != nullptr) fail("{}", failure);
-    }
-
-    const RowhaulArrowModule& module_ = arrow_module();
     std::vector<Column> columns_;
-    ByteSink sink_;
-    std::exception_ptr sink_fault_;
-    RowhaulFileWriter* writer_ = nullptr;
+    ArrayWriter writer_;
 };
 
 class ModuleFormat : public Format {

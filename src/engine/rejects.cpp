@@ -136,10 +136,14 @@ void Rejects::add(const TablePlan& table, const Reject& reject) {
         "table {}, {}{}: {}", name,
         reason.column().empty() ? "" : "column " + reason.column() + ", ", name_of(reject), text);
     // Not a row's fault any more: nothing should try to load around it.
+    const ErrorKind kind = reason.kind() == ErrorKind::duplicate ? ErrorKind::final_duplicate
+                           : reason.kind() == ErrorKind::orphan  ? ErrorKind::final_orphan
+                                                                 : ErrorKind::final_bad_row;
     if (limit == 0)
-        fail("{}; {}, or set such rows aside with --max-rejects", cause, way_out(table, reason));
-    fail("{}; that is more refused rows than --max-rejects {} allows; they are listed in {}", cause,
-         format_count(limit), path_);
+        fail(kind, "{}; {}, or set such rows aside with --max-rejects", cause,
+             way_out(table, reason));
+    fail(kind, "{}; that is more refused rows than --max-rejects {} allows; they are listed in {}",
+         cause, format_count(limit), path_);
 }
 
 void Rejects::flush() {

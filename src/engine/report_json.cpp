@@ -29,9 +29,9 @@ std::string_view to_string(Status status) {
 }
 
 std::string_view to_string(ErrorKind kind) {
-    constexpr std::array names{"failed", "usage",      "bad_row",   "duplicate",
-                               "orphan", "permission", "transient", "exhausted",
-                               "busy",   "cancelled",  "timeout"};
+    constexpr std::array names{"failed",    "usage",     "bad_row",   "duplicate",  "orphan",
+                               "bad_row",   "duplicate", "orphan",    "permission", "transient",
+                               "exhausted", "busy",      "cancelled", "timeout"};
     return names.at(std::to_underlying(kind));
 }
 

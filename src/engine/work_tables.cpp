@@ -274,10 +274,10 @@ void WorkTables::build() {
                 if (as_one) run_.commit_step(target);
             } catch (const Error& error) {
                 if (error.kind() != ErrorKind::duplicate) throw;
-                fail(
-                    "{}; choose which row wins with --on-duplicate skip or overwrite, or set the "
-                    "others aside with --max-rejects",
-                    error.what());
+                fail(ErrorKind::final_duplicate,
+                     "{}; choose which row wins with --on-duplicate skip or overwrite, or set the "
+                     "others aside with --max-rejects",
+                     error.what());
             }
         });
         fail_point("table-built");

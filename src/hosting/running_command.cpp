@@ -1,12 +1,16 @@
 #include "hosting/running_command.hpp"
 
-#include <condition_variable>
+#include <expected>
 #include <utility>
 
+#include "bridge/stream.hpp"
 #include "engine/outcome.hpp"
 #include "engine/report_json.hpp"
+#include "files/frame.hpp"
 #include "hosting/commands.hpp"
 #include "hosting/quiet_thread.hpp"
+#include "select/channel.hpp"
+#include "select/statement.hpp"
 
 namespace rowhaul::hosting {
 namespace {
@@ -42,38 +46,68 @@ void perform(const Request& request, const cli::Call& call) {
     }
 }
 
+files::Frame::Keeping keeping_named(const std::string& name) {
+    using enum files::Frame::Keeping;
+    return name == "held" ? held : name == "at_once" ? at_once : if_needed;
+}
+
 }  // namespace
 
-struct RunningCommand::State {
-    template <class Change>
-    void update(const Change& change) {
-        const std::scoped_lock lock(mutex);
-        change();
-        changed.notify_all();
-    }
+/// What the command's threads share with the host's.
+struct RunningCommand::Shared {
+    using Array = std::optional<bridge::Owned<ArrowArray>>;
 
-    std::mutex mutex;
-    std::condition_variable_any changed;
-    std::optional<std::string> report;
-    std::optional<std::string> progress;
-};
-
-RunningCommand::RunningCommand(Request request, std::optional<Frame> frame)
-    : frame_(std::move(frame)), state_(std::make_shared<State>()) {
-    thread_ =
-        quiet_thread([request = std::move(request), state = state_](const std::stop_token& cancel) {
-            std::string report;
-            cli::Call call{.cancel = cancel};
+    void run(const Request& request, std::shared_ptr<Database> source,
+             const std::stop_token& cancel) {
+        std::string report;
+        {
+            cli::Call call{.cancel = cancel, .handed_source = std::move(source)};
             call.take_report = [&](std::string json) { report = std::move(json); };
+            call.take_query = [&](const Query& query) { give_rows(query, cancel); };
             if (!request.draws) {
                 call.watcher = [&](const auto& lines, const auto& sync) {
-                    const std::scoped_lock lock(state->mutex);
-                    state->progress = progress_json(lines, sync);
+                    const std::scoped_lock lock(mutex);
+                    progress = progress_json(lines, sync);
                 };
             }
             perform(request, call);
-            state->update([&] { state->report = std::move(report); });
-        });
+        }
+        events.post(std::move(report));
+    }
+
+    void give_rows(const Query& query, const std::stop_token& cancel) {
+        const auto statement = start_for_arrow(query, cancel);
+        events.post(std::make_shared<const std::vector<Column>>(statement->columns()));
+        while (auto batch = statement->next()) events.push(std::move(*batch), statement->token());
+    }
+
+    Array ask_for_array(const std::stop_token& stop) {
+        events.post(std::nullopt);
+        auto answer = arrays.pop(stop);
+        if (!answer) throw Error(ErrorKind::cancelled, "cancelled");
+        if (!*answer) throw Error(answer->error());
+        return std::move(**answer);
+    }
+
+    /// An empty one asks for the handed table's next array.
+    Channel<std::optional<Event>> events{4};
+    Channel<std::expected<Array, Error>> arrays;
+    std::mutex mutex;
+    std::optional<std::string> progress;
+};
+
+RunningCommand::RunningCommand(Request request, std::optional<HandedTable> table)
+    : table_(std::move(table)), shared_(std::make_shared<Shared>()) {
+    std::shared_ptr<Database> source;
+    if (table_) {
+        source = files::open_frame({table_->name, keeping_named(table_->keeping),
+                                    bridge::schema_of(table_->stream),
+                                    std::bind_front(&Shared::ask_for_array, shared_)});
+    }
+    thread_ = quiet_thread([shared = shared_, request = std::move(request),
+                            source = std::move(source)](const std::stop_token& cancel) mutable {
+        shared->run(request, std::move(source), cancel);
+    });
 }
 
 RunningCommand::~RunningCommand() {
@@ -81,12 +115,29 @@ RunningCommand::~RunningCommand() {
     if (thread_.joinable()) thread_.detach();
 }
 
-std::optional<std::string> RunningCommand::wait(std::chrono::milliseconds span) {
-    std::unique_lock lock(state_->mutex);
-    if (state_->changed.wait_for(lock, span, [&] { return state_->report.has_value(); }) &&
-        thread_.joinable())
-        thread_.join();
-    return state_->report;
+void RunningCommand::pass_next_array() {
+    try {
+        shared_->arrays.post(bridge::next_array_of(table_.value().stream));
+    } catch (const Error& error) {
+        shared_->arrays.post(std::unexpected(error));
+    }
+}
+
+std::optional<RunningCommand::Event> RunningCommand::wait_until(Clock::time_point deadline) {
+    while (!report_) {
+        auto event = shared_->events.pop_before(deadline);
+        if (!event) return std::nullopt;
+        if (!*event) {
+            if (!thread_.get_stop_token().stop_requested()) pass_next_array();
+            if (Clock::now() > deadline) return std::nullopt;
+        } else if (auto* report = std::get_if<std::string>(&**event)) {
+            report_ = std::move(*report);
+            thread_.join();
+        } else {
+            return std::move(*event);
+        }
+    }
+    return report_;
 }
 
 void RunningCommand::cancel() {
@@ -94,8 +145,8 @@ void RunningCommand::cancel() {
 }
 
 std::optional<std::string> RunningCommand::progress() const {
-    const std::scoped_lock lock(state_->mutex);
-    return state_->progress;
+    const std::scoped_lock lock(shared_->mutex);
+    return shared_->progress;
 }
 
 }  // namespace rowhaul::hosting

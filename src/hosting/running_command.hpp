@@ -4,40 +4,51 @@
 #include <memory>
 #include <optional>
 #include <thread>
+#include <variant>
 
 #include "bridge/abi.hpp"
+#include "core/schema.hpp"
 #include "hosting/request.hpp"
+#include "values/batch.hpp"
 
 namespace rowhaul::hosting {
 
+using Clock = std::chrono::steady_clock;
+using Columns = std::shared_ptr<const std::vector<Column>>;
+
 /// A table that the host hands over as a copy's source.
-struct Frame {
+struct HandedTable {
     std::string name;
     bridge::Owned<ArrowArrayStream> stream;
-    /// Its arrays exist already, so holding on to all of them costs nothing.
-    bool is_in_memory = false;
+    /// A `files::Frame::Keeping`: "held", "if_needed" or "at_once".
+    std::string keeping;
 };
 
 /// A command on a thread of its own, which leaves the host's thread free for signals and callbacks.
 /// Dropping it cancels the command, and does not wait.
 class RunningCommand {
 public:
-    explicit RunningCommand(Request request, std::optional<Frame> frame = {});
+    /// The last event is the report, as JSON. `select` first gives its columns, then its batches.
+    using Event = std::variant<std::string, Columns, Batch>;
+
+    explicit RunningCommand(Request request, std::optional<HandedTable> table = {});
     RunningCommand(const RunningCommand&) = delete;
     ~RunningCommand();
 
-    /// Returns the report, as JSON, once the command has ended. The frame is read in here, since
-    /// its producer may be tied to the host's thread.
-    std::optional<std::string> wait(std::chrono::milliseconds span);
+    /// A handed table is read in here, since its producer may be tied to the host's thread.
+    std::optional<Event> wait_until(Clock::time_point deadline);
     void cancel();
     /// JSON, or nothing if it draws or has not begun.
     std::optional<std::string> progress() const;
 
 private:
-    struct State;
+    struct Shared;
 
-    std::optional<Frame> frame_;
-    std::shared_ptr<State> state_;
+    void pass_next_array();
+
+    std::optional<HandedTable> table_;
+    std::shared_ptr<Shared> shared_;
+    std::optional<std::string> report_;
     std::jthread thread_;
 };
 

@@ -82,6 +82,11 @@ RowStream select(const Query& query, const std::stop_token& cancel) {
     return RowStream(std::make_unique<RowStream::State>(query, cancel));
 }
 
+std::unique_ptr<RunningStatement> start_for_arrow(const Query& query,
+                                                  const std::stop_token& cancel) {
+    return std::make_unique<RunningStatement>(query, *open_format(FileFormat::arrow, {}), cancel);
+}
+
 void select(const Query& query, std::string_view format, const ByteSink& sink,
             const std::stop_token& cancel) {
     const FileType type = file_type_named(format);

@@ -33,8 +33,7 @@ RunningStatement::RunningStatement(const Query& query, const Format& format,
         Database& database = sessions_.database(Side::source);
         if (query.batch_rows == 0) fail(ErrorKind::usage, "a batch has at least one row");
         query_.sql = checked_statement(query.sql, query.params, database.syntax());
-        source_ = sessions_.open(Side::source);
-        database.begin_snapshot({&source_, 1}, {});
+        connect();
         start();
         choose_types(format);
     });
@@ -44,9 +43,23 @@ RunningStatement::~RunningStatement() {
     if (!ended_) sessions_.stop({ErrorKind::cancelled, "cancelled"});
 }
 
+void RunningStatement::connect() {
+    if (query_.jobs > 1 && query_.split_by.empty())
+        fail(ErrorKind::usage, "--jobs needs --split-by, the column whose ranges they read");
+    const Budget budget({.jobs = query_.jobs});
+    readers_ = {sessions_.open(Side::source)};
+    if (!query_.split_by.empty())
+        extend(readers_, sessions_.open_up_to(Side::source, budget.jobs - 1));
+    readers_.resize(sessions_.database(Side::source).begin_snapshot(readers_, {}).readers);
+    if (readers_.size() > 1) ranges_ = ranges_of(*readers_[0], query_, budget);
+}
+
 void RunningStatement::start() {
     result_.reader.reset();
-    result_ = source_->read_statement(query_.sql, query_.params, {query_.batch_rows});
+    const BatchLimits limits{query_.batch_rows};
+    result_ = ranges_.empty() ? readers_[0]->read_statement(query_.sql, query_.params, limits)
+                              : StatementResult{ranges_[0].table.columns,
+                                                read_ranges(sessions_, readers_, ranges_, limits)};
 }
 
 void RunningStatement::choose_types(const Format& format) {

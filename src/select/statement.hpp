@@ -3,6 +3,7 @@
 #include "connector/encoder.hpp"
 #include "engine/sessions.hpp"
 #include "rowhaul/select.hpp"
+#include "select/split_reader.hpp"
 #include "values/convert.hpp"
 
 namespace rowhaul {
@@ -18,11 +19,14 @@ public:
     const std::vector<Column>& source_columns() const { return result_.columns; }
     const std::vector<Column>& columns() const { return columns_; }
     std::optional<Batch> next();
+    /// Once this stops, `next` throws.
+    std::stop_token token() const { return sessions_.token(); }
 
 private:
     /// Runs `step`. A fault that comes of being stopped gives way to the reason for that.
     template <class Step>
     auto guarded(const Step& step);
+    void connect();
     void start();
     void choose_types(const Format& format);
     Batch converted(const Batch& batch) const;
@@ -30,13 +34,19 @@ private:
     Query query_;
     Cancellation cancellation_;
     Sessions sessions_;
-    std::shared_ptr<Connection> source_;
+    Connections readers_;
+    /// Set if there are several readers.
+    std::vector<Selection> ranges_;
     StatementResult result_;
     std::vector<Column> columns_;
     std::vector<ColumnConverter> converters_;
     std::uint64_t rows_ = 0;
     bool ended_ = false;
 };
+
+/// The statement, with its rows in Arrow's types.
+std::unique_ptr<RunningStatement> start_for_arrow(const Query& query,
+                                                  const std::stop_token& cancel);
 
 /// Writes all of the query's rows in the format.
 void write_rows(const Query& query, const Format& format, const ByteSink& sink,

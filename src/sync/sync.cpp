@@ -72,7 +72,8 @@ void run_attempts(const Databases& databases, SyncRun& run) {
                     extend(run.memory.sessions, sessions.target_sessions());
                 });
         } catch (const Error& error) {
-            if (error.kind() == ErrorKind::failed && std::exchange(run.may_meet_ddl, false)) {
+            if ((error.kind() == ErrorKind::failed || error.is_final_refusal()) &&
+                std::exchange(run.may_meet_ddl, false)) {
                 run.cancellation.sleep(300ms);
                 continue;
             }

@@ -100,11 +100,7 @@ public:
         parts_.table.estimated_rows = 0;
         for (const StoredFile& file : parts_.set.files) add_file(file);
         for (std::size_t i = 0; i < columns_.size(); ++i) {
-            if (!parts_.too_fine[i]) continue;
-            columns_[i].type = {.kind = Kind::text, .native = "string"};
-            parts_.table.remarks.push_back(formatted(
-                "column {} is read as text: it has times that are finer than microseconds",
-                columns_[i].name));
+            if (parts_.too_fine[i]) keep_nanoseconds(parts_.table, i);
         }
     }
 
@@ -159,22 +155,6 @@ private:
     Parts& parts_;
     std::vector<Column>& columns_;
 };
-
-/// As Dialect::witness has them.
-std::shared_ptr<const Values> witnesses(const Type& type, const Values& values) {
-    auto texts = std::make_shared<Values>(Type{});
-    const Formatter format = formatter_for(type);
-    for (std::size_t row = 0; row < values.size(); ++row) {
-        if (values.is_null(row)) {
-            texts->push_null();
-            continue;
-        }
-        type.kind == Kind::float32 ? format_float(values.at<float>(row), false, texts->open_value())
-                                   : format(type, values, row, texts->open_value());
-        texts->end_value();
-    }
-    return texts;
-}
 
 class PartsReader : public Reader {
 public:

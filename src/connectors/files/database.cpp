@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "core/fail.hpp"
-#include "files/dialect.hpp"
 #include "files/listing.hpp"
+#include "files/sql_less_connection.hpp"
 
 namespace rowhaul::files {
 namespace {
@@ -77,18 +77,11 @@ public:
     std::optional<Batch> next() override { return std::nullopt; }
 };
 
-class FileConnection : public Connection {
+class FileConnection : public SqlLessConnection {
 public:
     explicit FileConnection(std::shared_ptr<Store> store) : store_(std::move(store)) {}
 
     void share_with(FileConnection& other) { other.tables_ = tables(); }
-
-    const Dialect& dialect() const override { return dialect_; }
-    std::uint64_t execute(const std::string& sql) override {
-        if (!one_of(sql, {"BEGIN", "COMMIT", "ROLLBACK"})) fail_without_sql();
-        return 0;
-    }
-    void interrupt() noexcept override { stop_.request_stop(); }
 
     std::string place_of(const TableName& table) override {
         return formatted("files {} {}", absolute_name(store_->address.path), table.name);
@@ -104,7 +97,6 @@ public:
         table.name = name;
         return table;
     }
-    Type resolve_type(const std::string& native) override { return {.native = native}; }
 
     std::unique_ptr<Reader> read(const Selection& selection, BatchLimits limits) override {
         if (!selection.query.empty() || !selection.conditions.empty()) fail_without_sql();
@@ -114,24 +106,13 @@ public:
         return file.read(wanted_by(selection, table), limits);
     }
 
-    Rows query(const BoundSql&) override { fail_without_sql(); }
-    std::vector<Column> describe_query(const BoundSql&) override { fail_without_sql(); }
-    Activity activity(std::span<const TableName>) override { fail_without_sql(); }
-    void begin(Writes) override { fail_as_target(); }
-    NameSpace name_space(const Strings&) override { fail_as_target(); }
-    std::vector<Referrer> referrers(const TableName&) override { fail_as_target(); }
-    bool try_lock(const TableName&) override { fail_as_target(); }
-    std::unique_ptr<Writer> write(const Destination&) override { fail_as_target(); }
-
 private:
     const std::shared_ptr<Tables>& tables() {
-        if (!tables_) tables_ = std::make_shared<Tables>(store_, stop_.get_token());
+        if (!tables_) tables_ = std::make_shared<Tables>(store_, interruption());
         return tables_;
     }
 
     std::shared_ptr<Store> store_;
-    FileDialect dialect_;
-    std::stop_source stop_;
     std::shared_ptr<Tables> tables_;
 };
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/fail.hpp"
+#include "values/text_form.hpp"
 
 namespace rowhaul::files {
 
@@ -33,6 +34,28 @@ void check_distinct(const Strings& names, const std::string& file) {
     for (const std::string& name : names) {
         if (!seen.insert(name).second) fail("{} has two columns named {}; rename one", file, name);
     }
+}
+
+void keep_nanoseconds(Table& table, std::size_t column) {
+    table.columns[column].type = {.kind = Kind::text, .native = "string"};
+    table.remarks.push_back(
+        formatted("column {} is read as text: it has times that are finer than microseconds",
+                  table.columns[column].name));
+}
+
+std::shared_ptr<const Values> witnesses(const Type& type, const Values& values) {
+    auto texts = std::make_shared<Values>(Type{});
+    const Formatter format = formatter_for(type);
+    for (std::size_t row = 0; row < values.size(); ++row) {
+        if (values.is_null(row)) {
+            texts->push_null();
+            continue;
+        }
+        type.kind == Kind::float32 ? format_float(values.at<float>(row), false, texts->open_value())
+                                   : format(type, values, row, texts->open_value());
+        texts->end_value();
+    }
+    return texts;
 }
 
 }  // namespace rowhaul::files

@@ -44,4 +44,9 @@ std::vector<std::size_t> match_columns(const Strings& wanted, const std::string&
                                        const Strings& names, const std::string& file);
 void check_distinct(const Strings& names, const std::string& file);
 
+/// Makes it text, for times that are finer than microseconds.
+void keep_nanoseconds(Table& table, std::size_t column);
+/// As Dialect::witness has them.
+std::shared_ptr<const Values> witnesses(const Type& type, const Values& values);
+
 }  // namespace rowhaul::files

@@ -5,6 +5,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <csignal>
 #include <random>
 
 #include "core/fail.hpp"
@@ -38,10 +39,19 @@ bool is_working(const Address& address, const std::string& session) {
                 .empty();
 }
 
+/// The library has SIGPIPE ignored, which is the program's to decide.
+int start_library() {
+    struct sigaction before{};
+    sigaction(SIGPIPE, nullptr, &before);
+    const int outcome = mysql_library_init(0, nullptr, nullptr);
+    sigaction(SIGPIPE, &before, nullptr);
+    return outcome;
+}
+
 }  // namespace
 
 Link::Link(Address address, bool is_probe) : address_(std::move(address)) {
-    static const int initialised [[maybe_unused]] = mysql_library_init(0, nullptr, nullptr);
+    static const int initialised [[maybe_unused]] = start_library();
     const TlsMode mode = address_.tls;
     bool connected = try_connect(mode == TlsMode::if_needed   ? TlsMode::disabled
                                  : mode == TlsMode::preferred ? TlsMode::required

@@ -115,7 +115,7 @@ public:
     /// Goes on with a private copy of the file, which SQLite deletes when it is closed.
     void read_from_copy() {
         Link original;
-        original.open(file_.string(), SQLITE_OPEN_READONLY);
+        original.open(file_.string(), SQLITE_OPEN_READWRITE);
         link_.open("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
         sqlite3_backup* backup =
             sqlite3_backup_init(link_.handle(), "main", original.handle(), "main");
