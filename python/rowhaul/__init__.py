@@ -1,14 +1,69 @@
 """Moves tables and query results between databases, exactly and fast."""
 
-import json
-
 from rowhaul import _native
+from rowhaul._commands import copy, run, sync, verify
+from rowhaul._errors import (
+    ArgumentError,
+    BadRowError,
+    BusyError,
+    CancelledError,
+    DuplicateError,
+    Error,
+    ExhaustedError,
+    OrphanError,
+    PermissionDeniedError,
+    TimedOutError,
+    TransientError,
+    UsageError,
+)
+from rowhaul._reports import (
+    Changes,
+    ColumnPlan,
+    Difference,
+    Progress,
+    Report,
+    RunReport,
+    SyncStatus,
+    TableComparison,
+    TableProgress,
+    TableReport,
+    VerifyReport,
+)
+from rowhaul._select import Batch, Rows, select
+from rowhaul._write import write
 
 __version__: str = _native.version
 
-
-def copy(source: str, target: str, **options: str) -> object:
-    command = _native.Command("copy", [source, target], options, True)
-    while (report := command.wait(50)) is None:
-        pass
-    return json.loads(report)
+__all__ = [
+    "ArgumentError",
+    "BadRowError",
+    "Batch",
+    "BusyError",
+    "CancelledError",
+    "Changes",
+    "ColumnPlan",
+    "Difference",
+    "DuplicateError",
+    "Error",
+    "ExhaustedError",
+    "OrphanError",
+    "PermissionDeniedError",
+    "Progress",
+    "Report",
+    "Rows",
+    "RunReport",
+    "SyncStatus",
+    "TableComparison",
+    "TableProgress",
+    "TableReport",
+    "TimedOutError",
+    "TransientError",
+    "UsageError",
+    "VerifyReport",
+    "copy",
+    "run",
+    "select",
+    "sync",
+    "verify",
+    "write",
+]
