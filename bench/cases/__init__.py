@@ -8,6 +8,7 @@ from bench.cases import (
     distance,
     exports,
     files,
+    frames,
     growth,
     incremental,
     memory,
@@ -78,6 +79,8 @@ CASES: Cases = {
     "pg-parquet": files.pg_parquet,
     "memory-files": files.memory_files,
     "pg-csv": exports.pg_csv,
+    "pg-arrow": frames.pg_arrow,
+    "write-pg": frames.write_pg,
     "select": exports.select_memory,
     "serve": serve.serve,
 }
