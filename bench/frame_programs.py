@@ -11,15 +11,20 @@ from typing import Any
 
 TABLE, KEY = "lineitem", ["l_orderkey", "l_linenumber"]
 SQL = f"SELECT * FROM {TABLE}"
+# The build folder's module needs the toolchain's C++ library, and pyarrow would load the system's.
+if "rowhaul" in sys.argv[1]:
+    import_module("rowhaul")
 pyarrow = import_module("pyarrow")
 
 
-def read_rowhaul(url: str) -> Any:
-    return pyarrow.table(import_module("rowhaul").select(url, SQL, split_by=KEY[0]))
+def read_rowhaul(url: str, split_by: str | None = KEY[0]) -> Any:
+    """Not `pyarrow.table`, which would import pandas."""
+    rows = import_module("rowhaul").select(url, SQL, split_by=split_by)
+    return pyarrow.RecordBatchReader.from_stream(rows).read_all()
 
 
 def read_rowhaul_unsplit(url: str) -> Any:
-    return pyarrow.table(import_module("rowhaul").select(url, SQL))
+    return read_rowhaul(url, None)
 
 
 def read_connectorx(url: str) -> Any:
