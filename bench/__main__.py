@@ -45,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--limit", type=at_least(1), default=300, metavar="SECONDS", help=limit)
     add("--thorough", action="store_true", help="give slow contenders every round, to their end")
     add("--results", type=Path, default=ROOT / "build/bench.json", metavar="FILE")
-    add("--page", action="store_true", help="print the results as Markdown and draw the chart")
+    add("--page", action="store_true", help="put the saved results into docs/benchmarks.md")
     arguments = parser.parse_args()
     arguments.cases = [case for name in arguments.cases for case in GROUPS.get(name, [name])]
     if unknown := [case for case in arguments.cases if case not in CASES]:
@@ -77,14 +77,14 @@ def run_case(lab: Lab, case: str, arguments: argparse.Namespace) -> Result | Non
 def main() -> int:
     arguments = parse_arguments()
     if arguments.page:
-        page.publish(arguments.results, ROOT / "docs/benchmarks.svg")
+        page.publish(arguments.results, ROOT / "docs/benchmarks.md")
         return 0
     # Unwind on SIGTERM too, so that the servers stop and their folders go.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     results: list[Result] = []
     with ExitStack() as cleanup:
         lab = Lab(cleanup, arguments.rows)
-        for case in arguments.cases or CASES:
+        for case in dict.fromkeys(arguments.cases or CASES):
             if result := run_case(lab, case, arguments):
                 results.append(result)
                 save(result, arguments.results)

@@ -1,4 +1,4 @@
-"""The race's tables for docs/benchmarks.md, as Markdown, from the saved results."""
+"""The race's tables and chart in docs/benchmarks.md, from the saved results."""
 
 import json
 from collections import defaultdict
@@ -14,9 +14,11 @@ type Entry = dict[str, Any]
 
 TOOLS = ["rowhaul", *(peer.name for peer in PEERS)]
 CONTENDERS = [*TOOLS, "pipe", "floor"]
+START, END = "<!-- Written by ./dev bench --page -->", "<!-- End of what --page writes -->"
 
 
-def publish(results: Path, chart_path: Path) -> None:
+def publish(results: Path, page: Path) -> None:
+    """Prints the tables, puts them between the page's two marks, and draws the chart beside it."""
     saved = {entry["case"]: entry for entry in json.loads(results.read_text())}
     routes, shapes, scale, awkward = (
         [saved[case] for case in group if case in saved]
@@ -28,14 +30,18 @@ def publish(results: Path, chart_path: Path) -> None:
         "Client CPU, microseconds a row": grid(routes, cpu_for_a_row),
         "Peak memory, MiB": grid(routes, peak_memory),
         "Distance and growth": [*runs(scale), *goals(scale)],
-        "What is bent": remarks([*routes, *shapes, *awkward], "notes"),
+        "Types and values that the timed copies change": remarks([*routes, *shapes], "notes"),
+        "Awkward values that a tool bends or fails on": remarks(awkward, "notes"),
         "Failures": remarks([*routes, *shapes, *scale, *awkward], "failed"),
     }
-    for title, lines in sections.items():
-        if text := "\n".join(lines):
-            print(f"### {title}\n\n{text}")
+    lines = [
+        line for title, body in sections.items() if body for line in (f"### {title}", "", *body)
+    ]
+    print(tables := "\n".join(lines))
+    before, rest = page.read_text().split(START)
+    page.write_text(f"{before}{START}\n\n{tables}\n{END}{rest.split(END)[1]}")
     if timed := {entry["case"]: entry["seconds"] for entry in routes if entry["seconds"]}:
-        chart_path.write_text(chart.draw(timed))
+        page.with_suffix(".svg").write_text(chart.draw(timed))
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:

@@ -22,6 +22,7 @@ class Table:
     columns: tuple[Column, ...]
     key: tuple[str, ...]
     rows: int
+    skewed: bool = False  # equal ranges of the key hold very different numbers of rows
 
     def create(self, *, with_key: bool) -> str:
         parts = [f"{c.name} {c.type}{'' if c.nullable else ' NOT NULL'}" for c in self.columns]
@@ -98,7 +99,8 @@ def with_id(table: Table, id_type: str, value: str) -> Table:
 def skewed_keys(rows: int) -> Table:
     """Nine rows in ten have consecutive keys, and the rest lie a billion apart."""
     dense = rows * 9 // 10
-    return with_id(lineitem(rows), "bigint", f"1 + n + greatest(n - {dense}, 0)::bigint * {10**9}")
+    key = f"1 + n + greatest(n - {dense}, 0)::bigint * {10**9}"
+    return replace(with_id(lineitem(rows), "bigint", key), skewed=True)
 
 
 def uuid_keys(rows: int) -> Table:

@@ -124,7 +124,7 @@ def awkward(lab: Lab, source: Target, target: Target) -> Trial:
             return bent(target, kinds)
         except (Failure, *DATABASE_ERRORS):
             if len(kinds) == 1:
-                return [f"fails on {kinds[0].pg} {' or '.join(map(shown, kinds[0].values))}"]
+                return [f"fails on the {getattr(kinds[0], source.engine)} column"]
         half = len(kinds) // 2
         return probe(name, kinds[:half]) + probe(name, kinds[half:])
 

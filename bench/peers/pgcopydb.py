@@ -10,6 +10,8 @@ ENVIRONMENT = DebianEnvironment("pgcopydb", ("pgcopydb",))
 
 
 def steps(job: Job, folder: Path) -> list[str]:
+    # It fails to plan the ranges of a skewed key.
+    split = [] if job.tables[0].skewed else ["--split-tables-larger-than=32MB"]
     clone = command(
         ENVIRONMENT.program("pgcopydb"),
         "clone",
@@ -18,7 +20,7 @@ def steps(job: Job, folder: Path) -> list[str]:
         f"--dir={folder / 'work'}",
         f"--table-jobs={STREAMS}",
         f"--index-jobs={STREAMS}",
-        "--split-tables-larger-than=32MB",
+        *split,
         "--skip-large-objects",
         "--skip-extensions",
     )
