@@ -19,6 +19,7 @@ from bench.cases import (
     routes,
     serve,
     shapes,
+    spark,
     sync,
     upsert,
     verify,
@@ -81,6 +82,7 @@ CASES: Cases = {
     "pg-csv": exports.pg_csv,
     "pg-arrow": frames.pg_arrow,
     "write-pg": frames.write_pg,
+    "spark": spark.spark,
     "select": exports.select_memory,
     "serve": serve.serve,
 }

@@ -1,6 +1,6 @@
 """Moves tables and query results between databases, exactly and fast."""
 
-from rowhaul import _native
+from rowhaul import _native, shard, spark
 from rowhaul._commands import copy, run, sync, verify
 from rowhaul._errors import (
     ArgumentError,
@@ -63,6 +63,8 @@ __all__ = [
     "copy",
     "run",
     "select",
+    "shard",
+    "spark",
     "sync",
     "verify",
     "write",

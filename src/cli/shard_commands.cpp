@@ -41,7 +41,7 @@ public:
         check_file();
         // A script that waits for the file must not find that of an earlier plan.
         std::filesystem::remove(file_);
-        Progress progress;
+        Progress progress(call.watcher);
         const auto ready = [&](const std::string& plan) {
             write(plan);
             progress.say(formatted("{} has the shards 0 to {}{}", file_, request_.shards - 1,

@@ -6,7 +6,18 @@
 namespace rowhaul::cli {
 namespace {
 
-void show_cursors(const UpkeepRequest& request, bool as_json) {
+/// Returns false if the call wants a table.
+bool give_json(const Call& call, const char* key, const Json& list) {
+    const std::string report = dump({{"status", "ok"}, {key, list}});
+    if (call.take_report) {
+        call.take_report(report);
+    } else if (call.as_json) {
+        print_line(stdout, report);
+    }
+    return call.take_report || call.as_json;
+}
+
+void show_cursors(const UpkeepRequest& request, const Call& call) {
     Json list = Json::array();
     std::vector<Strings> rows{{"table", "column", "position", "updated", "source", "id"}};
     for (const CursorInfo& cursor : cursors(request)) {
@@ -20,11 +31,11 @@ void show_cursors(const UpkeepRequest& request, bool as_json) {
                         {"id", cursor.id},
                         {"reset", request.remove}});
     }
-    if (as_json) return print_line(stdout, dump({{"status", "ok"}, {"cursors", list}}));
+    if (give_json(call, "cursors", list)) return;
     list.empty() ? print_line(stdout, "No cursors.") : print_table(stdout, rows);
 }
 
-void show_leftovers(const UpkeepRequest& request, bool as_json) {
+void show_leftovers(const UpkeepRequest& request, const Call& call) {
     Json list = Json::array();
     std::vector<Strings> rows{{"id", "state", "started", "rows", "source", "tables"}};
     for (const Leftover& run : leftovers(request)) {
@@ -41,14 +52,14 @@ void show_leftovers(const UpkeepRequest& request, bool as_json) {
                         {"tables", run.tables},
                         {"objects", run.objects}});
     }
-    if (as_json) return print_line(stdout, dump({{"status", "ok"}, {"leftovers", list}}));
+    if (give_json(call, "leftovers", list)) return;
     list.empty() ? print_line(stdout, "No leftovers.") : print_table(stdout, rows);
 }
 
 /// Lists something that rowhaul keeps in a target, or removes it.
 class UpkeepCommand : public Command {
 public:
-    using Show = void (*)(const UpkeepRequest&, bool as_json);
+    using Show = void (*)(const UpkeepRequest&, const Call&);
 
     UpkeepCommand(Usage usage, const std::string& remove, const std::string& remove_help, Show show)
         : usage_(std::move(usage)), show_(show) {
@@ -71,14 +82,15 @@ public:
     Usage usage() override { return usage_; }
 
     int run(const Call& call) override {
-        const std::stop_callback on_cancel(call.cancel,
+        // Within another program, it runs to its end.
+        const std::stop_callback on_cancel(call.take_report ? std::stop_token() : call.cancel,
                                            [] { std::_Exit(exit_code(Status::cancelled)); });
         const Job job = arguments_.job();
         request_.target = job.target;
         if (request_.work_schema.empty())
             request_.work_schema = job.work_schema.empty() ? job.into_schema : job.work_schema;
         if (request_.state_folder.empty()) request_.state_folder = job.state_folder;
-        show_(request_, call.as_json);
+        show_(request_, call);
         return 0;
     }
 

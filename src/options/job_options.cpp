@@ -74,7 +74,7 @@ void add_target(Listing& all, Job& job) {
         .per_table();
     all.add(for_tables, map_option(job.map)).at(either).per_table();
     all.add(
-           for_copy | for_verify,
+           for_copy | for_verify | for_shards,
            text("transform", "FILE", "A JavaScript module that the rows go through", job.transform))
         .at(either)
         .path()
@@ -96,7 +96,7 @@ void add_loading(Listing& all, Job& job) {
                                               job.on_duplicate))
         .only(to_database)
         .per_table();
-    all.add(for_copy,
+    all.add(for_copy | for_shards,
             text("cursor", "COLUMN", "Load only rows that are new by this column", job.cursor))
         .at(either)
         .per_table();
