@@ -80,6 +80,7 @@ std::shared_ptr<parquet::WriterProperties> parquet_properties() {
         ->enable_page_checksum()
         ->disable_write_page_index()
         ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
+        ->write_batch_size(8192)
         ->dictionary_pagesize_limit(128 << 10)
         ->build();
 }

@@ -55,7 +55,7 @@ void check_transforms(const Job& job) {
 
 bool may_execute(const Job& job) {
     return any_job(job, [](const Job& each) {
-        return !each.transform.empty() && js::read_script(each.transform).contains("execute");
+        return !each.transform.empty() && js::mentions_execute(js::read_script(each.transform));
     });
 }
 

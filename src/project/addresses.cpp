@@ -48,4 +48,14 @@ std::string database_file(const std::string& address) {
     return fs::weakly_canonical(fs::absolute(address.substr(*start)), ignored);
 }
 
+std::string kind_of_address(const std::string& address) {
+    if (is_web_address(address)) return "http";
+    if (lower(address).starts_with("odbc:")) return "odbc";
+    if (!database_file(address).empty()) return "sqlite";
+    if (is_data_file(address)) return "file";
+    const std::string scheme = scheme_of(address);
+    if (scheme.starts_with("postgres")) return "postgres";
+    return one_of(scheme, {"mysql", "mariadb"}) ? scheme : "unknown";
+}
+
 }  // namespace rowhaul::project

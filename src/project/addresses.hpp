@@ -13,5 +13,7 @@ bool is_web_address(const std::string& address);
 bool is_data_file(const std::string& address);
 /// The full path of a database that is a file. Empty for any other address.
 std::string database_file(const std::string& address);
+/// "postgres", "sqlite", "file", "http" and the like.
+std::string kind_of_address(const std::string& address);
 
 }  // namespace rowhaul::project

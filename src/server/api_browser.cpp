@@ -3,7 +3,9 @@
 #include "core/utf8.hpp"
 #include "engine/outcome.hpp"
 #include "engine/report_json.hpp"
+#include "project/addresses.hpp"
 #include "server/lookup.hpp"
+#include "server/nullable.hpp"
 #include "values/text_form.hpp"
 
 namespace rowhaul::server {
@@ -21,7 +23,7 @@ Response list_connections(const Call& call) {
         project::Variables variables;
         try {
             const auto address = project::JobMaker(*project, {}, variables).address_of(connection);
-            json["kind"] = kind_of_address(address);
+            json["kind"] = project::kind_of_address(address);
             json["browsable"] = is_browsable(address);
         } catch (const Error& error) {
             json["problem"] = variables.hidden(message_of(error));
@@ -70,10 +72,9 @@ Response show_table(const Call& call) {
             return Json{
                 {"name", column.name}, {"type", column.type.native}, {"nullable", column.nullable}};
         };
-        const auto& estimate = described.estimated_rows;
         return Json{{"schema", name.schema},
                     {"name", name.name},
-                    {"estimated_rows", estimate ? Json(*estimate) : Json()},
+                    {"estimated_rows", or_null(described.estimated_rows)},
                     {"key", described.key()},
                     {"columns", collect(described.columns, column_json)}};
     });

@@ -1,6 +1,7 @@
 #include "engine/report_json.hpp"
 #include "project/addresses.hpp"
 #include "server/lookup.hpp"
+#include "server/nullable.hpp"
 
 namespace rowhaul::server {
 namespace {
@@ -10,15 +11,11 @@ using project::Runnable;
 
 constexpr std::size_t max_name_bytes = 200;
 
-Json or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
-
 /// An address may hold a password, so only its kind is told.
 Json end_json(const project::Project& project, const Value& end) {
     if (end.text.empty() || project.connection(end.text) != nullptr) return or_null(end.text);
     try {
-        return kind_of_address(project::Variables().expanded(end).text);
+        return project::kind_of_address(project::Variables().expanded(end).text);
     } catch (const Error&) {
         return "unknown";
     }
@@ -65,7 +62,7 @@ Json runnable_json(Services& server, const Edition& edition, const Runnable& run
             {"time_zone", next ? Json(server.scheduler.zone_of(runnable)) : Json()},
             {"next_run", next ? Json(stamp(*next)) : Json()},
             {"last_run", last == last_results.end() ? Json() : Json::parse(last->second.summary)},
-            {"busy_run", holder ? Json(*holder) : Json()},
+            {"busy_run", or_null(holder)},
             {"problem", or_null(outlook.problem)}};
 }
 

@@ -6,8 +6,10 @@
 #include "engine/report_json.hpp"
 #include "plan/job_rules.hpp"
 #include "plan/naming.hpp"
+#include "project/addresses.hpp"
 #include "project/keys.hpp"
 #include "server/lookup.hpp"
+#include "server/nullable.hpp"
 
 namespace rowhaul::server {
 namespace {
@@ -51,7 +53,7 @@ Strings editable_keys(const Runnable& runnable, const Job& job) {
         return (project::find_option(project::described_options(), key)->uses & use) == 0 ||
                (!is_database && one_of(key, {"write", "on_duplicate", "write_batch_rows"}));
     });
-    if (kind_of_address(job.target) == "http") keys.emplace_back("write_batch_rows");
+    if (project::kind_of_address(job.target) == "http") keys.emplace_back("write_batch_rows");
     return keys;
 }
 
@@ -171,9 +173,7 @@ Response show_settings(const Call& call) {
                   {"kind", to_string(runnable.kind)},
                   {"revision", revision_of(saved, name)},
                   {"error", error},
-                  {"bulk",
-                   {{"available", obstacle.empty()},
-                    {"reason", obstacle.empty() ? Json() : Json(obstacle)}}},
+                  {"bulk", {{"available", obstacle.empty()}, {"reason", or_null(obstacle)}}},
                   {"editable", editable_keys(runnable, job)},
                   {"tables", collect(tables, table_json)}})};
 }

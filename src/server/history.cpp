@@ -2,8 +2,8 @@
 
 #include "core/format.hpp"
 #include "engine/json_text.hpp"
-#include "engine/outcome.hpp"
 #include "engine/report_json.hpp"
+#include "server/complaint.hpp"
 
 namespace rowhaul::server {
 namespace {
@@ -170,15 +170,6 @@ void History::set_following(const Order& order, bool follows) {
               "REPLACE INTO following VALUES (?, ?, ?, ?)",
               {name, order.user, order.add_columns ? "1" : "0", dump(order.request.settings)}, true)
         : store_.write("DELETE FROM following WHERE name = ?", {name}, true);
-}
-
-void or_complain(std::string_view doing, const std::function<void()>& step) {
-    try {
-        step();
-    } catch (...) {
-        std::fputs(formatted("rowhaul: {}: {}\n", doing, message_of(current_error())).c_str(),
-                   stderr);
-    }
 }
 
 }  // namespace rowhaul::server

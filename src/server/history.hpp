@@ -66,7 +66,4 @@ private:
     std::map<std::string, Record> last_results_;
 };
 
-/// Runs `step`. A fault goes to standard error, since it must not stop a load or the server.
-void or_complain(std::string_view doing, const std::function<void()>& step);
-
 }  // namespace rowhaul::server

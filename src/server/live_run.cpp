@@ -3,6 +3,7 @@
 #include "core/format.hpp"
 #include "core/units.hpp"
 #include "plan/job_rules.hpp"
+#include "server/complaint.hpp"
 
 namespace rowhaul::server {
 

@@ -2,6 +2,7 @@
 
 #include "engine/report_json.hpp"
 #include "server/live_run.hpp"
+#include "server/nullable.hpp"
 
 namespace rowhaul::server {
 namespace {
@@ -10,10 +11,6 @@ using project::StepReport;
 
 /// One side is the limit if the other waited for it this many times longer.
 constexpr double clear_lead = 1.5;
-
-Json text_or_null(const std::string& text) {
-    return text.empty() ? Json() : Json(text);
-}
 
 double rounded(double number) {
     return std::round(number * 1000) / 1000;
@@ -46,14 +43,14 @@ Json LiveRun::summary_json(const StepReport* end) const {
         {"add_columns", order_.add_columns},
         {"goal", is_sync ? Json(goal_names.at(std::to_underlying(order_.request.goal))) : Json()},
         {"trigger", triggers.at(std::to_underlying(order_.trigger))},
-        {"started_by", text_or_null(order_.user)},
-        {"cancelled_by", text_or_null(cancelled_by_)},
+        {"started_by", or_null(order_.user)},
+        {"cancelled_by", or_null(cancelled_by_)},
         {"queued_at", stamp(queued_)},
         {"started_at", started_ ? Json(stamp(*started_)) : Json()},
         {"ended_at", end != nullptr ? Json(stamp(time)) : Json()},
         {"seconds", seconds},
         {"rows", counts.rows},
-        {"estimated_rows", counts.estimated ? Json(*counts.estimated) : Json()},
+        {"estimated_rows", or_null(counts.estimated)},
         {"rejected", counts.rejected},
         {"rows_per_second", rounded(end != nullptr ? mean_rate : samples_.recent_rate())}};
     if (end != nullptr && !end->outcome.error.empty()) json["error"] = end->outcome.error;
@@ -73,9 +70,8 @@ Json LiveRun::step_json(const StepReport& outline) const {
                  {"status", found == steps_.end() ? "waiting" : "running"},
                  {"seconds", seconds_between(step.started, now())}});
     for (std::size_t i = 0; i < step.stages.size(); ++i) {
-        const auto& estimate = step.progress.tables[i].estimated_rows;
         json["tables"][i]["stage"] = stage_name(step.stages[i]);
-        json["tables"][i]["estimated_rows"] = estimate ? Json(*estimate) : Json();
+        json["tables"][i]["estimated_rows"] = or_null(step.progress.tables[i].estimated_rows);
     }
     for (const StepReport& inner : outline.steps) {
         const Json added = step_json(inner);

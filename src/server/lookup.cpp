@@ -68,16 +68,6 @@ void browse(const Call& call, const std::string& connection,
     });
 }
 
-std::string kind_of_address(const std::string& address) {
-    if (project::is_web_address(address)) return "http";
-    if (lower(address).starts_with("odbc:")) return "odbc";
-    if (!project::database_file(address).empty()) return "sqlite";
-    if (project::is_data_file(address)) return "file";
-    const std::string scheme = scheme_of(address);
-    if (scheme.starts_with("postgres")) return "postgres";
-    return one_of(scheme, {"mysql", "mariadb"}) ? scheme : "unknown";
-}
-
 bool is_browsable(const std::string& address) {
     std::error_code ignored;
     return !project::is_web_address(address) && address != "-" && !fs::is_other(address, ignored);

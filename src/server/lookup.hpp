@@ -25,8 +25,6 @@ struct Browsed {
 void browse(const Call& call, const std::string& connection,
             const std::function<void(Browsed&)>& look);
 
-/// "postgres", "sqlite", "file", "http" and the like.
-std::string kind_of_address(const std::string& address);
 /// It has tables that can be read without taking them from a load.
 bool is_browsable(const std::string& address);
 

@@ -1,6 +1,10 @@
 #include "server/runner.hpp"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "server/claims.hpp"
+#include "server/complaint.hpp"
 
 namespace rowhaul::server {
 namespace {
@@ -10,6 +14,13 @@ project::StepReport never_run(const Order& order, Status status, const std::stri
             .name = order.request.name,
             .skipped = false,
             .outcome = {.status = status, .error = error}};
+}
+
+/// A call needs the processor for a moment, and should not queue for it behind loads. On Linux, a
+/// priority is that of one thread, and of those that it starts.
+void give_way_to_calls() {
+    constexpr int steps = 10;
+    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + steps);
 }
 
 }  // namespace
@@ -113,6 +124,7 @@ void Runner::dispatch() {
 }
 
 void Runner::perform(const Work& work, const std::shared_ptr<LiveRun>& run) {
+    give_way_to_calls();
     run->mark_started();
     or_complain("keeping the history", [&] { history_.save(run->record()); });
     end(run, run->perform(work));

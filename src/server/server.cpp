@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/url.hpp"
 #include "project/schedule.hpp"
+#include "server/complaint.hpp"
 #include "server/router.hpp"
 
 namespace rowhaul::server {

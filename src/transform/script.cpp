@@ -29,6 +29,18 @@ std::string read_script(const std::string& path) {
     return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
 }
 
+bool mentions_execute(std::string_view source) {
+    constexpr std::string_view word = "execute";
+    const auto continues_name = [&](std::size_t at) {
+        return at < source.size() &&
+               (std::isalnum(static_cast<unsigned char>(source[at])) != 0 || source[at] == '_');
+    };
+    for (auto at = source.find(word); at != source.npos; at = source.find(word, at + 1)) {
+        if (!continues_name(at - 1) && !continues_name(at + word.size())) return true;
+    }
+    return false;
+}
+
 void check_script(const std::string& path) {
     const std::string source = read_script(path);
     try {
@@ -66,7 +78,7 @@ private:
         std::array arguments{*rows, *ctx_};
         const Value result = sandbox_.call(*function_, arguments);
         if (JS_IsUndefined(*result) != 0 || JS_IsNull(*result) != 0) {
-            if (source_.contains("execute")) return;
+            if (mentions_execute(source_)) return;
             fail(
                 "{}: transform returned nothing, which would drop the rows; return them, or [] for "
                 "none",

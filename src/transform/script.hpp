@@ -33,6 +33,9 @@ struct Surroundings {
 /// The text of a transform's file. One that cannot be read is a usage error.
 std::string read_script(const std::string& path);
 
+/// Whether that text has the word `execute`, without which it runs no SQL.
+bool mentions_execute(std::string_view source);
+
 /// Parses it, and runs nothing.
 void check_script(const std::string& path);
 

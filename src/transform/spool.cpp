@@ -1,11 +1,9 @@
 #include "transform/spool.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
-#include <filesystem>
-
 #include "core/fail.hpp"
+#include "core/temporary_file.hpp"
 #include "values/decimal.hpp"
 
 // An entry is its numbers of rows and of columns, where each column ends, and the columns.
@@ -25,17 +23,6 @@ struct PieceHeader {
     fail(ErrorKind::exhausted,
          "the temporary file for the transform's rows: {}; set TMPDIR to a folder with room",
          std::generic_category().message(errno));
-}
-
-std::FILE* open_nameless() {
-    const char* folder = std::getenv("TMPDIR");
-    std::string path = formatted("{}/rowhaul-XXXXXX", folder != nullptr ? folder : "/tmp");
-    const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-    if (descriptor < 0) fail_in_file();
-    unlink(path.c_str());
-    std::FILE* file = fdopen(descriptor, "w");
-    if (file == nullptr) fail_in_file();
-    return file;
 }
 
 void encode(const Piece& piece, Bytes& out) {
@@ -81,7 +68,8 @@ Piece decode(std::string_view bytes, std::size_t rows) {
 }  // namespace
 
 void Spool::write(const Entry& entry) {
-    if (!file_) file_.reset(open_nameless());
+    if (!file_) file_.reset(open_nameless_file());
+    if (!file_) fail_in_file();
     buffer_.clear();
     buffer_.put(Size{entry.rows});
     buffer_.put(Size{entry.pieces.size()});

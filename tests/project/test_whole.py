@@ -6,49 +6,8 @@ from exports.api import Api
 from harness.databases import database_on
 from harness.servers import Postgres
 from project.conftest import statuses
+from project.example import PROJECT
 
-PROJECT = """
-    connections:
-      shop: ${SHOP_URL}
-      warehouse: {url: "${WAREHOUSE_URL}", write_batch_rows: 5000}
-      unused: ${UNSET}
-    settings:
-      region: EU
-    loads:
-      raw_orders:
-        from: shop
-        to: staging
-        query: SELECT id, total::bigint AS amount FROM orders WHERE region = :region
-        into: raw_orders
-        mode: replace
-      orders:
-        from: staging
-        to: warehouse
-        tables: [raw_orders]
-        into: orders
-        mode: upsert
-        key: [id]
-        map: {order_total: amount, origin: {value: shop}}
-        transform: transforms/orders.js
-      products:
-        from: shop
-        to: ${PRICING_URL}
-        tables: [products]
-        headers: {Authorization: "Bearer ${PRICING_TOKEN}"}
-    syncs:
-      live:
-        from: shop
-        to: warehouse
-        tables: [products, {name: events, write: batch, cdc_write: bulk, on_duplicate: skip}]
-    scripts:
-      nightly:
-        steps:
-          - parallel: [{load: raw_orders}, {load: products}]
-          - load: orders
-          - {sql: "DELETE FROM orders WHERE order_total = 0", connection: warehouse}
-          - {clear: raw_orders, connection: staging}
-      catch_up: [{sync: live}]
-"""
 TRANSFORM = """
 export function transform(rows, ctx) {
   const notes = rows.map(row => [row.id, ctx.settings.region]);
@@ -68,7 +27,7 @@ def logical():
 def shop(logical, project, rowhaul, target):
     shop = database_on(logical)
     rows = [(1, "EU", 10), (2, "US", 20), (3, "EU", 0), (4, "EU", None)]
-    shop.create("orders", "id integer PRIMARY KEY, region text, total integer", rows)
+    shop.create("orders", "id integer PRIMARY KEY, region text, total bigint", rows)
     shop.create("products", "id integer PRIMARY KEY", [(7,)])
     shop.create("events", "id integer PRIMARY KEY", [(1,)])
     target.create("audit", "id integer, note text")

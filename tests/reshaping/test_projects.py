@@ -3,35 +3,8 @@
 from decimal import Decimal
 
 from harness.matrix import routes
+from project.example import PROJECT
 
-PROJECT = """
-connections:
-  shop: ${SHOP_URL}
-  warehouse: {url: "${WAREHOUSE_URL}", write_batch_rows: 5000}
-settings:
-  region: EU
-loads:
-  raw_orders:
-    from: shop
-    to: staging
-    query: SELECT id, total AS amount FROM orders WHERE region = :region
-    into: raw_orders
-    mode: replace
-  sums:
-    from: staging
-    to: staging
-    query: SELECT count(*) AS orders, :region AS region FROM raw_orders
-    into: sums
-  orders:
-    from: staging
-    to: warehouse
-    tables: [raw_orders]
-    into: orders
-    mode: upsert
-    key: [id]
-    map: {order_total: amount, origin: {value: shop}}
-    transform: transforms/orders.js
-"""
 TRANSFORM = """
 export function transform(rows, ctx) {
   const affected = ctx.execute("warehouse",

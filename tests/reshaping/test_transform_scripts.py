@@ -31,6 +31,7 @@ def test_it_gets_batches_of_read_batch_rows(copy, target, script):
         ("return rows.map(r => [r.id]);", ("row 1", "no object")),
         ("(async () => { throw new Error('unheard'); })(); return rows;", ("unheard",)),
         ("for (const row of rows) row.id++;", ("returned nothing",)),
+        ("for (const row of rows) row.executed_at = 1;", ("returned nothing",)),
         ("return new Promise(() => {});", ("nothing settles",)),
         ("return import('os');", ("cannot import",)),
         ("\nctx.execute('elsewhere', 'SELECT 1');", ("change.js:2", "source, target")),

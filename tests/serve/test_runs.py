@@ -1,6 +1,8 @@
 """Starting, watching and cancelling runs."""
 
+import contextlib
 import json
+import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -267,3 +269,14 @@ def test_a_mistyped_filter_is_refused(plain):
     plain.call("GET", "/api/runs", name="itmes").expect(404, "did you mean items")
     plain.call("GET", f"/api/runs/{run}/log", afer=1).expect(400, "after")
     assert [found["id"] for found in plain.get("/api/runs", status="ok", kind="load")] == [run]
+
+
+def test_a_run_gives_way_to_calls(held, gate):
+    held.start().call("POST", "/api/runs", {"name": "a"}).expect(202)
+    wait_until(gate.waiting)
+    threads = [int(thread) for thread in os.listdir(f"/proc/{held.process.pid}/task")]
+    priorities = set()
+    for thread in threads:
+        with contextlib.suppress(ProcessLookupError):
+            priorities.add(os.getpriority(os.PRIO_PROCESS, thread))
+    assert priorities == {os.nice(0), min(os.nice(0) + 10, 19)}

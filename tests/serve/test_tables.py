@@ -184,3 +184,10 @@ def test_a_saved_file_that_was_edited(plain, rowhaul):
         rowhaul.run("run", "items", "--json").misused(file.name, naming)
         save(plain, "items", "items", 422, file.name, write="bulk")
         assert file.read_bytes() == broken
+
+
+def test_a_file_is_browsed_with_its_connections_options(serve):
+    (serve.file.parent / "days.csv").write_text("03/04/2025,1\n")
+    serve.file.write_text("connections: {days: {url: days.csv, header_line: 0, date_order: dmy}}")
+    preview = serve.start().get("/api/preview", connection="days", table="days")
+    assert (preview["columns"], preview["rows"]) == (["column1", "column2"], [["2025-04-03", "1"]])

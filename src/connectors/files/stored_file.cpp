@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "core/temporary_file.hpp"
 #include "core/units.hpp"
 
 namespace rowhaul::files {
@@ -19,9 +20,8 @@ namespace {
          name, std::generic_category().message(errno));
 }
 
-std::shared_ptr<std::FILE> owned(int descriptor, const char* mode, std::string_view action,
+std::shared_ptr<std::FILE> owned(std::FILE* file, std::string_view action,
                                  const std::string& name) {
-    std::FILE* file = descriptor < 0 ? nullptr : fdopen(descriptor, mode);
     if (file == nullptr) fail_to(action, name);
     return {file, [](std::FILE* opened) { std::fclose(opened); }};
 }
@@ -30,7 +30,7 @@ std::shared_ptr<std::FILE> owned(int descriptor, const char* mode, std::string_v
 std::shared_ptr<std::FILE> open_path(const std::string& path) {
     const int descriptor =
         path == "-" ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    return owned(descriptor, "r", "read", path);
+    return owned(descriptor < 0 ? nullptr : fdopen(descriptor, "r"), "read", path);
 }
 
 std::size_t read_pipe(std::FILE& pipe, std::span<char> room, const std::string& name,
@@ -63,12 +63,8 @@ StoredFile::StoredFile(const std::string& path, const std::stop_token& stop) : n
 }
 
 StoredFile::StoredFile(std::string name, const ByteSource& source) : name_(std::move(name)) {
-    const char* const chosen = std::getenv("TMPDIR");
-    const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
-    const std::string action = formatted("keep a copy in {} (TMPDIR) of", folder);
-    std::string path = folder + "/rowhaul-XXXXXX";
-    temporary_ = owned(mkostemp(path.data(), O_CLOEXEC), "w+", action, name_);
-    unlink(path.c_str());
+    const std::string action = formatted("keep a copy in {} (TMPDIR) of", temporary_folder());
+    temporary_ = owned(open_nameless_file(), action, name_);
     std::vector<char> block(256 * kibibyte);
     while (const std::size_t count = source(block)) {
         if (std::fwrite(block.data(), 1, count, temporary_.get()) != count) fail_to(action, name_);

@@ -49,23 +49,55 @@ public:
         }
     }
 
-    void bind_value(Command& command, std::size_t number, std::size_t row) {
-        bind(command, number, data_.data() + starts_[row], room_for(row), row);
-    }
-
-    /// Spreads the values evenly, as an array of parameters needs them.
-    void bind_array(Command& command, std::size_t number, std::size_t first, std::size_t count) {
-        if (count == 1) return bind_value(command, number, first);
-        std::size_t stride = 0;
-        for (std::size_t row = first; row < first + count; ++row)
-            stride = std::max(stride, room_for(row));
-        char* array = array_.room(stride * count);
+    /// For a statement that lists `count` rows, in which this column's first marker has that
+    /// `number`. A marker is costly to bind, so the values go to buffers that stay bound.
+    void bind_list(Command& command, std::size_t number, std::size_t columns, std::size_t first,
+                   std::size_t count) {
+        if (count == 1) return bind_array(command, number, first, count);
+        const std::size_t stride = std::bit_ceil(widest(first, count));
+        char* const array = spread(first, count, stride);
+        listed_sizes_.resize(count);
+        std::copy_n(&sizes_[first], count, listed_sizes_.begin());
+        const Binding wanted{array, listed_sizes_.data(), stride};
+        if (bound_ == wanted) return;
         for (std::size_t i = 0; i < count; ++i)
-            std::copy_n(data_.data() + starts_[first + i], room_for(first + i), array + i * stride);
-        bind(command, number, array, stride, first);
+            bind(command, number + i * columns, array + i * stride, stride, &listed_sizes_[i]);
+        bound_ = wanted;
+    }
+    /// Call for each new statement.
+    void forget_binding() { bound_ = {}; }
+
+    void bind_array(Command& command, std::size_t number, std::size_t first, std::size_t count) {
+        const std::size_t stride = widest(first, count);
+        char* const array =
+            count == 1 ? data_.data() + starts_[first] : spread(first, count, stride);
+        bind(command, number, array, stride, &sizes_[first]);
     }
 
 private:
+    struct Binding {
+        const char* values = nullptr;
+        const SQLLEN* sizes = nullptr;
+        std::size_t stride = 0;
+
+        bool operator==(const Binding&) const = default;
+    };
+
+    std::size_t widest(std::size_t first, std::size_t count) const {
+        std::size_t room = 0;
+        for (std::size_t row = first; row < first + count; ++row)
+            room = std::max(room, room_for(row));
+        return room;
+    }
+
+    /// Copies the values to even steps.
+    char* spread(std::size_t first, std::size_t count, std::size_t stride) {
+        char* const array = array_.room(stride * count);
+        for (std::size_t i = 0; i < count; ++i)
+            std::copy_n(data_.data() + starts_[first + i], room_for(first + i), array + i * stride);
+        return array;
+    }
+
     void add_string(const Values& values, std::size_t row) {
         if (!wide_ && !code_page_ && !parameter_.objection)
             return format_(column_.type, values, row, data_);
@@ -84,8 +116,7 @@ private:
         wide_ ? append_wide(text_.view(), data_) : data_.append(text_.view());
     }
 
-    void bind(Command& command, std::size_t number, char* data, std::size_t stride,
-              std::size_t row) {
+    void bind(Command& command, std::size_t number, char* data, std::size_t stride, SQLLEN* sizes) {
         const Type& type = column_.type;
         SQLSMALLINT sql_type = parameter_.sql_type;
         SQLULEN size = std::max<std::size_t>(stride / (wide_ ? 2 : 1) - (wide_ ? 1 : 2), 1);
@@ -101,7 +132,7 @@ private:
         if (sql_type == SQL_DOUBLE) size = 15;
         command.check(SQLBindParameter(command.handle(), number, SQL_PARAM_INPUT,
                                        c_type(parameter_.transfer, wide_), sql_type, size, digits,
-                                       data, static_cast<SQLLEN>(stride), &sizes_[row]));
+                                       data, static_cast<SQLLEN>(stride), sizes));
     }
 
     Column column_;
@@ -115,6 +146,8 @@ private:
     std::vector<std::size_t> starts_{0};
     std::vector<SQLLEN> sizes_;
     Bytes array_;
+    std::vector<SQLLEN> listed_sizes_;
+    Binding bound_;
 };
 
 class OdbcWriter : public Writer {
@@ -201,6 +234,7 @@ private:
         if (command_ && listed_rows == listed_rows_) return *command_;
         const std::string row = "(" + join(senders_, ", ", &Sender::marker) + ")";
         listed_rows_ = listed_rows;
+        for (Sender& sender : senders_) sender.forget_binding();
         command_.emplace(link_).prepare(dialect_.translated(head_) + "VALUES " +
                                         join(Strings(listed_rows, row), ", "));
         return *command_;
@@ -213,10 +247,8 @@ private:
 
     std::uint64_t send_list(std::size_t first, std::size_t count) {
         Command& command = prepared(count);
-        std::size_t number = 0;
-        for (std::size_t row = first; row < first + count; ++row) {
-            for (Sender& sender : senders_) sender.bind_value(command, ++number, row);
-        }
+        for (std::size_t i = 0; i < senders_.size(); ++i)
+            senders_[i].bind_list(command, i + 1, senders_.size(), first, count);
         execute(command);
         const auto counts = command.counts();
         return counts.empty() ? 0 : counts.back();

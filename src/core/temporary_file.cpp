@@ -1,0 +1,23 @@
+#include "core/temporary_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace rowhaul {
+
+std::string temporary_folder() {
+    const char* const chosen = std::getenv("TMPDIR");
+    return chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
+}
+
+std::FILE* open_nameless_file() {
+    std::string path = temporary_folder() + "/rowhaul-XXXXXX";
+    const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+    if (descriptor < 0) return nullptr;
+    unlink(path.c_str());
+    return fdopen(descriptor, "w+");
+}
+
+}  // namespace rowhaul
