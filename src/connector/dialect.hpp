@@ -55,6 +55,10 @@ struct Capabilities {
     bool row_comparison = true;
     /// Rows can be read and written without decoding them.
     bool whole_rows = false;
+    /// SQL for the number of the transaction that wrote a row, and for that of the running one.
+    /// Empty if rows do not tell.
+    std::string row_transaction;
+    std::string own_transaction;
     CycleLoading cycles = CycleLoading::unchecked;
     /// Why the server's bulk path is closed, if it is.
     std::string bulk_obstacle;
@@ -192,6 +196,7 @@ public:
     virtual Statements build(const NewTable& table) const = 0;
     /// Gives all work tables their own names and foreign keys, as one step.
     virtual Statements publish(std::span<const NewTable> tables) const = 0;
+    /// `table` has its new `estimated_rows`. Empty if it needs no statistics.
     virtual std::string analyze(const Table& table) const = 0;
     /// Moves an existing table's identities past the ids that were written.
     virtual Statements advance_identities(const Table& /*table*/) const { return {}; }

@@ -32,6 +32,16 @@ T load_big_endian(const char* from) {
 /// A growing buffer that, unlike std::string, never fills the room that it hands out.
 class Bytes {
 public:
+    /// This many bytes can be read from any place in a buffer.
+    static constexpr std::size_t short_copy = 64;
+
+    /// Copies a short piece of some `Bytes`, and returns its end. It moves `short_copy` bytes
+    /// whatever the length, since a branch on that would often be mispredicted.
+    static char* copy_short(char* to, std::string_view piece) {
+        std::memcpy(to, piece.data(), short_copy);
+        return to + piece.size();
+    }
+
     Bytes() = default;
     Bytes(Bytes&& other) noexcept { swap(other); }
     Bytes& operator=(Bytes&& other) noexcept {
@@ -49,7 +59,7 @@ public:
     void clear() { size_ = 0; }
 
     /// Makes room for `count` more bytes and returns where they start. Follow with `end_at`.
-    char* room(std::size_t count) {
+    [[gnu::always_inline]] char* room(std::size_t count) {
         if (capacity_ - size_ <= count) [[unlikely]] {
             grow(count);
         }
@@ -60,7 +70,7 @@ public:
     void end_at(const char* end) { size_ = static_cast<std::size_t>(end - data_); }
 
     template <class T>
-    void put(T value) {
+    [[gnu::always_inline]] void put(T value) {
         store(room(sizeof value), value);
         size_ += sizeof value;
     }
@@ -68,8 +78,12 @@ public:
     void put_big_endian(T value) {
         put(std::byteswap(value));
     }
-    void append(std::string_view bytes) {
+    [[gnu::always_inline]] void append(std::string_view bytes) {
         end_at(std::copy_n(bytes.data(), bytes.size(), room(bytes.size())));
+    }
+    /// For a piece of another `Bytes`.
+    [[gnu::always_inline]] void append_piece(std::string_view piece) {
+        piece.size() > short_copy ? append(piece) : end_at(copy_short(room(short_copy), piece));
     }
     void fill(std::size_t count, char byte) { end_at(std::fill_n(room(count), count, byte)); }
 
@@ -82,7 +96,7 @@ private:
 
     [[gnu::noinline]] void grow(std::size_t count) {
         const std::size_t capacity = std::max(size_ + count + 64, capacity_ + capacity_ / 2);
-        void* grown = std::realloc(data_, capacity);
+        void* grown = std::realloc(data_, capacity + short_copy);
         if (grown == nullptr) throw std::bad_alloc();
         data_ = static_cast<char*>(grown);
         capacity_ = capacity;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/bytes.hpp"
+#include "core/vectorised.hpp"
 
 namespace rowhaul {
 namespace {
@@ -13,6 +14,12 @@ bool continues(char byte) {
 }
 
 }  // namespace
+
+ROWHAUL_VECTORISED bool is_ascii(std::string_view text) {
+    unsigned char bits = 0;
+    for (const char byte : text) bits |= static_cast<unsigned char>(byte);
+    return bits < 0x80;
+}
 
 bool is_utf8(std::string_view text) {
     const char* at = text.begin();

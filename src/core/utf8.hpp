@@ -5,6 +5,8 @@
 
 namespace rowhaul {
 
+/// For long texts.
+bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);
 std::size_t count_characters(std::string_view utf8);
 /// The longest run of whole characters at the start that fits both limits.

@@ -44,6 +44,7 @@ public:
         UserTables users(run_, plan_, survey_, memory_.footprint);
         try {
             if (!run_.hooks.fill(run_, survey_, work)) return;
+            confirm_samples();
             users.stage();
             if (!users.needs_source()) survey_.release_source();
             work.build();
@@ -125,17 +126,40 @@ private:
                 transforms.run(plan_, [&] { open_cursors(run_, survey_); });
                 plan_ = make_plan(job_, facts);
             }
-            survey_.profile(plan_, run_.budget, run_.observer);
+            survey_.profile(plan_, run_.budget, run_.observer, may_sample(transforms));
             if (std::ranges::any_of(
                     plan_.tables, [](const TablePlan& table) { return !table.undecided.empty(); }))
                 plan_ = make_plan(job_, facts);
             summarise();
         }
         run_.hooks.planned(plan_);
-        for (const TablePlan& table : plan_.tables)
-            run_.tables.emplace_back(table, run_.tables.size());
+        for (std::size_t i = 0; i < plan_.tables.size(); ++i)
+            run_.tables.emplace_back(plan_.tables[i], i).is_sampled = facts.tables[i].is_sampled;
         transforms.hand_over();
         open_cursors(run_, survey_);
+    }
+
+    /// A sample can mislead, so the run must be free to start over, and have no rows to lose by it.
+    bool may_sample(const Transforms& transforms) const {
+        return memory_.retries == 0 && run_.hooks.are_none() && !transforms.any() &&
+               !has_cursor(job_) && !takes_rejects(job_) &&
+               !survey_.exists(ledger_of(survey_.facts()));
+    }
+
+    /// The tables must be just what a profile of all rows would have made them.
+    void confirm_samples() {
+        if (std::ranges::none_of(run_.tables, &TableRun::is_sampled)) return;
+        for (const TableRun& table : run_.tables) {
+            for (auto& [column, profile] : survey_.table(table.number).profiles) {
+                if (table.profiles.contains(column)) profile.merge(table.profiles.at(column));
+            }
+        }
+        const Plan settled = make_plan(job_, survey_.facts());
+        for (const TableRun& table : run_.tables) {
+            if (plan_hash(target_.dialect(), table) !=
+                plan_hash(target_.dialect(), {settled.tables[table.number], table.number}))
+                table.doing("", fail_unlike_sample);
+        }
     }
 
     void summarise() {

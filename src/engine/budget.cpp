@@ -29,10 +29,10 @@ Budget Budget::for_batches_of(std::uint64_t rows) const {
     return widened;
 }
 
-Budget Budget::for_shards(std::size_t shards) const {
+Budget Budget::shared_among(std::size_t readers) const {
     Budget shared = *this;
-    shared.jobs = shards;
-    shared.usual_chunks_ = (usual_chunks_ / shards + 4) * shards;
+    shared.jobs = readers;
+    shared.usual_chunks_ = (usual_chunks_ / readers + 4) * readers;
     return shared;
 }
 

@@ -14,8 +14,8 @@ struct Budget {
     std::uint64_t chunk_rows(const Table& table) const;
     /// With chunks that hold a whole batch of this size.
     Budget for_batches_of(std::uint64_t rows) const;
-    /// With several chunks of a large table for each shard.
-    Budget for_shards(std::size_t shards) const;
+    /// With several chunks of a large table for each of this many readers.
+    Budget shared_among(std::size_t readers) const;
     bool is_large(const Table& table) const {
         return table.estimated_rows > chunk_rows(table) * 3 / 2;
     }

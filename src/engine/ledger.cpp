@@ -70,11 +70,13 @@ std::uint64_t Ledger::stored_rows(Connection& target) const {
     return target.query("SELECT sum(stored_rows) FROM " + table()).at(0).integer(0);
 }
 
-std::string Ledger::adding(const std::string& subject, const Part& part) const {
-    return formatted("INSERT INTO {} VALUES ('{}', {}, {}, {}, {}, {}, {:d}, {}, NULL)", table(),
-                     subject, part.chunk, part.first, part.digest.rows,
-                     static_cast<std::int64_t>(part.digest.hash), part.stored, part.ends_chunk,
-                     part.first_id);
+std::string Ledger::adding(const std::string& subject, const Part& part,
+                           bool with_transaction) const {
+    return formatted(
+        "INSERT INTO {} VALUES ('{}', {}, {}, {}, {}, {}, {:d}, {}, NULL)", table(), subject,
+        part.chunk, part.first, part.digest.rows, static_cast<std::int64_t>(part.digest.hash),
+        part.stored, part.ends_chunk,
+        with_transaction ? dialect_.can.own_transaction : std::to_string(part.first_id));
 }
 
 void Ledger::complete(Connection& target, const std::string& subject, const Part& part) const {

@@ -16,7 +16,8 @@ struct Part {
     /// Fewer than were read if some were rejected.
     std::uint64_t stored;
     bool ends_chunk;
-    /// For Locator::row_id, the number that its first row got.
+    /// For Locator::row_id, the number that its first row got; for Locator::transaction, that of
+    /// its own.
     std::int64_t first_id;
     /// For a shard's chunk: as JSON, what its conversions counted.
     std::string note;
@@ -40,7 +41,8 @@ public:
     std::map<std::string, std::vector<Part>> parts(Connection& target) const;
     std::uint64_t stored_rows(Connection& target) const;
     /// These two give SQL, so that it can travel with a COMMIT.
-    std::string adding(const std::string& table, const Part& part) const;
+    std::string adding(const std::string& table, const Part& part,
+                       bool with_transaction = false) const;
     std::string adding_note(const std::string& subject, const std::string& text) const;
     /// Gives a part that was added empty its counts.
     void complete(Connection& target, const std::string& table, const Part& part) const;
@@ -55,6 +57,7 @@ private:
     TableName name_;
 };
 
-constexpr int ledger_format = 1;
+/// 2 added Locator::transaction.
+constexpr int ledger_format = 2;
 
 }  // namespace rowhaul

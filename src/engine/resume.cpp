@@ -12,7 +12,31 @@ namespace {
 
 using nlohmann::json;
 
-/// Changes with anything that would make the same source rows give other target rows.
+bool is_whole_chunk(std::span<const Part> parts) {
+    std::uint64_t next = 0;
+    for (const Part& part : parts) {
+        if (part.first != next || part.stored != part.digest.rows) return false;
+        next += part.digest.rows;
+    }
+    return parts.back().ends_chunk;
+}
+
+/// A condition for the rows of these parts, by Locator::transaction.
+std::string written_by(const Dialect& target, std::span<const Part> parts) {
+    return formatted(
+        "{} IN ({})", target.can.row_transaction,
+        join(parts, ",", [](const Part& part) { return std::to_string(part.first_id); }));
+}
+
+Digest total_of(std::span<const Part> parts) {
+    Digest total;
+    for (const Part& part : parts)
+        total = {total.rows + part.digest.rows, total.hash + part.digest.hash};
+    return total;
+}
+
+}  // namespace
+
 std::string plan_hash(const Dialect& target, const TableRun& table) {
     const TablePlan& plan = table.plan;
     const auto describe = [](const Column& column) {
@@ -33,24 +57,6 @@ std::string plan_hash(const Dialect& target, const TableRun& table) {
     }
     return formatted("{:016x}", hash_of(join(parts, "\n")));
 }
-
-bool is_whole_chunk(std::span<const Part> parts) {
-    std::uint64_t next = 0;
-    for (const Part& part : parts) {
-        if (part.first != next || part.stored != part.digest.rows) return false;
-        next += part.digest.rows;
-    }
-    return parts.back().ends_chunk;
-}
-
-Digest total_of(std::span<const Part> parts) {
-    Digest total;
-    for (const Part& part : parts)
-        total = {total.rows + part.digest.rows, total.hash + part.digest.hash};
-    return total;
-}
-
-}  // namespace
 
 std::string table_note(const Dialect& target, const TableRun& table) {
     const auto in_hex = [](const Strings& literals) { return collect(literals, to_hex); };
@@ -82,7 +88,7 @@ Resumption::Resumption(Run& run, const Survey& survey, const Ledger& ledger)
     notes_ = ledger.notes(target_);
     if (!notes_.contains("run")) {
         notes_.clear();
-    } else if (json::parse(notes_["run"]).value("format", 0) != ledger_format) {
+    } else if (json::parse(notes_["run"]).value("format", 0) > ledger_format) {
         fail(
             "an interrupted run was made by a newer rowhaul; finish it with that, or remove it "
             "with `rowhaul leftovers`");
@@ -110,15 +116,20 @@ bool Resumption::take_over(TableRun& table) {
         if (part.stored > 0)
             last_id = std::max<std::int64_t>(last_id, part.first_id + part.stored - 1);
     }
-    // Someone may have emptied it; and a VACUUM may renumber rows.
-    const std::string highest =
-        locator == Locator::row_id ? formatted("max({})", dialect.hidden_row_id(plan.target)) : "0";
+    if (parts.empty()) return false;
+    // Someone may have emptied it. A VACUUM may renumber rows, and a restore or a savepoint gives
+    // them other transactions.
+    const std::string landmark =
+        locator == Locator::row_id ? formatted("max({})", dialect.hidden_row_id(plan.target))
+        : locator == Locator::transaction
+            ? formatted("count(CASE WHEN {} THEN 1 END)", written_by(dialect, parts))
+            : "count(*)";
     const Row held =
         target_
-            .query(formatted("SELECT count(*), {} FROM {}", highest, dialect.qualified(work.name)))
+            .query(formatted("SELECT count(*), {} FROM {}", landmark, dialect.qualified(work.name)))
             .at(0);
-    if (parts.empty() || held.integer(0) != stored ||
-        (locator == Locator::row_id && held.integer(1) != last_id))
+    if (held.integer(0) != stored ||
+        held.integer(1) != (locator == Locator::row_id ? last_id : stored))
         return false;
 
     drop_early_foreign_keys(target_, work);
@@ -178,6 +189,7 @@ void Resumption::remove_stale(TableRun& table, std::span<const Check> checks) {
             ranges.push_back(range.empty() ? "1 = 1" : range);
             continue;
         }
+        if (table.locator == Locator::transaction) continue;
         for (const Part& part : check.stale) {
             const bool by_id = table.locator == Locator::row_id;
             const std::int64_t first = by_id ? part.first_id : position_of(part.chunk, part.first);
@@ -187,6 +199,7 @@ void Resumption::remove_stale(TableRun& table, std::span<const Check> checks) {
         }
     }
     if (stale.empty()) return;
+    if (table.locator == Locator::transaction) ranges = {written_by(dialect, stale)};
     target_.begin(Writes::work_tables);
     std::uint64_t removed = 0;
     // Several at once, since each statement may read the whole table.

@@ -37,6 +37,8 @@ private:
     std::map<const TableRun*, std::vector<Part>> parts_;
 };
 
+/// Changes with anything that would make the same source rows give other target rows.
+std::string plan_hash(const Dialect& target, const TableRun& table);
 /// What the ledger keeps of a table's plan and split.
 std::string table_note(const Dialect& target, const TableRun& table);
 

@@ -17,6 +17,10 @@ void TableRun::doing(std::string_view what, const std::function<void()>& step) c
     }
 }
 
+void fail_unlike_sample() {
+    fail(ErrorKind::transient, "some rows are unlike those by which the types were chosen");
+}
+
 void Run::note(std::string text) {
     const std::scoped_lock lock(mutex);
     if (!std::ranges::contains(report.notes, text)) report.notes.push_back(std::move(text));
@@ -28,6 +32,8 @@ void Run::leave_behind(std::string what) {
 }
 
 void Run::reject(TableRun& table, const Reject& reject) {
+    // The fault may lie with a type that the sample suggested.
+    if (std::ranges::any_of(tables, &TableRun::is_sampled)) fail_unlike_sample();
     Reject placed = reject;
     // A filter or a transform changes the rows' positions.
     if (const auto& lines = table.plan.source_table.lines;

@@ -24,6 +24,8 @@ enum class Locator {
     position,
     /// By the numbers that the target gave them, in the order written.
     row_id,
+    /// By the transaction that wrote them, which each row tells.
+    transaction,
 };
 
 /// Positions from `first` on.
@@ -45,6 +47,8 @@ struct TableRun {
     Locator locator = Locator::whole;
     /// A repair has nothing to write.
     bool left_alone = false;
+    /// Its types rest on a sample of its rows.
+    bool is_sampled = false;
     /// Its segments go to a ledger, if the plan is resumable, and so need their hashes.
     bool has_ledger = true;
     /// If set, picks the rows of each batch that are loaded. It may drop computed columns.
@@ -59,6 +63,8 @@ struct TableRun {
     std::set<std::size_t> zero_date_columns;
     std::vector<Slice> slices;
     std::optional<Cursor> cursor;
+    /// If its types rest on a sample: what all the rows read so far hold, by source column.
+    std::map<std::string, Profile> profiles;
 
     bool has_positions() const {
         return plan.has_room && (plan.staging != Staging::none || locator == Locator::position);
@@ -67,6 +73,9 @@ struct TableRun {
     /// Runs `step`, and names the table in an error from it.
     void doing(std::string_view what, const std::function<void()>& step) const;
 };
+
+/// Starts the run over, and the next attempt takes no sample.
+[[noreturn]] void fail_unlike_sample();
 
 /// What every part of an attempt shares.
 struct Run {

@@ -59,7 +59,17 @@ Segment SegmentReader::pass_over(std::uint64_t rows) {
     return segment;
 }
 
+void SegmentReader::profile(const Batch& batch) {
+    const auto& columns = table_.source.table.columns;
+    std::vector<Profile> found(columns.size());
+    for (std::size_t i = 0; i < columns.size(); ++i) found[i].add(columns[i].type, batch[i]);
+    const std::scoped_lock lock(table_.mutex);
+    for (std::size_t i = 0; i < columns.size(); ++i)
+        table_.profiles[columns[i].name].merge(found[i]);
+}
+
 void SegmentReader::add(const Batch& batch, Segment& segment) {
+    if (table_.is_sampled) profile(batch);
     Batch converted = batch;
     std::vector<Refusal> refusals;
     for (std::size_t column = 0; column < converters_.size(); ++column) {

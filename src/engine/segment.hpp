@@ -42,6 +42,7 @@ public:
 private:
     void read_ahead();
     Batch take(std::uint64_t max_rows);
+    void profile(const Batch& batch);
     void add(const Batch& batch, Segment& segment);
     Batch without_refused(const Batch& read, const Batch& converted, std::vector<Refusal>& refusals,
                           Segment& segment) const;

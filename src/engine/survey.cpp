@@ -18,6 +18,13 @@ std::optional<bool> has_rows(Connection& target, const Table& table) {
     }
 }
 
+bool is_worth_sampling(const TablePlan& table, const Budget& budget) {
+    const auto is_dynamic = [](const Column& column) { return column.type.kind == Kind::dynamic; };
+    // A condition could leave the ends with no rows.
+    return !table.exists && table.source.conditions.empty() &&
+           budget.is_large(table.source_table) && std::ranges::all_of(table.undecided, is_dynamic);
+}
+
 /// Only its rows name the columns of a JSON file.
 void borrow_columns(TableFacts& table, const Job& job) {
     if (!table.target) {
@@ -200,7 +207,7 @@ void Survey::describe_sources(const Budget& budget, bool in_parallel) {
     hooks_.described(*facts_);
 }
 
-void Survey::profile(const Plan& plan, const Budget& budget, Observer& observer) {
+void Survey::profile(const Plan& plan, const Budget& budget, Observer& observer, bool may_sample) {
     struct Task {
         std::size_t table;
         Selection rows;
@@ -213,11 +220,16 @@ void Survey::profile(const Plan& plan, const Budget& budget, Observer& observer)
         rows.table.columns = table.undecided;
         rows.whole_rows = false;
         rows.is_preview = true;
-        const Split split = readers_.size() > 1 && table.reads_chunks()
-                                ? split_rows(*readers_[0], table.source_table, rows, "", budget)
+        const bool samples = may_sample && is_worth_sampling(table, budget);
+        const Split split = samples || (readers_.size() > 1 && table.reads_chunks())
+                                ? split_rows(*readers_[0], table.source_table, rows, "",
+                                             samples ? budget.shared_among(50) : budget)
                                 : Split();
-        for (std::size_t chunk = 0; chunk < split.chunks(); ++chunk)
-            tasks.push_back({i, rows.where(split.condition(facts_->source, chunk))});
+        facts_->tables[i].is_sampled = samples && split.chunks() > 4;
+        for (std::size_t chunk = 0; chunk < split.chunks(); ++chunk) {
+            if (!facts_->tables[i].is_sampled || chunk == 0 || chunk == split.bounds.size())
+                tasks.push_back({i, rows.where(split.condition(facts_->source, chunk))});
+        }
     }
     std::mutex mutex;
     sessions_.for_each(tasks.size(), readers_, [&](std::size_t number, Connection& source) {

@@ -21,8 +21,10 @@ public:
     void describe_sources(const Budget& budget, bool in_parallel);
     /// Describes them for a load that may need no reader. `describe_sources` can follow.
     void describe_sources_in_target();
-    /// Reads the columns whose types the plan could not choose.
-    void profile(const Plan& plan, const Budget& budget, Observer& observer);
+    /// Reads the columns whose types the plan could not choose. If it `may_sample`, it reads only
+    /// the ends of a large table whose every value would have to be read twice.
+    void profile(const Plan& plan, const Budget& budget, Observer& observer,
+                 bool may_sample = false);
 
     const Facts& facts() const { return *facts_; }
     const std::shared_ptr<Connection>& target() const { return target_; }

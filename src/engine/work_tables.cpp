@@ -8,6 +8,7 @@
 #include "engine/in_database.hpp"
 #include "engine/staged_rows.hpp"
 #include "plan/helper_names.hpp"
+#include "plan/job_rules.hpp"
 
 namespace rowhaul {
 namespace {
@@ -74,6 +75,23 @@ void WorkTables::create_prerequisites() {
     }
 }
 
+bool WorkTables::tells_transactions(const TablePlan& plan) const {
+    // Rejects need savepoints, each of which has a number of its own.
+    return !dialect_.can.row_transaction.empty() && plan.staging == Staging::none &&
+           !survey_.facts().sharded && !takes_rejects(plan.job) && run_.joined == nullptr;
+}
+
+void WorkTables::split(TableRun& table, Connection& source, const Budget& budget) const {
+    const TablePlan& plan = table.plan;
+    Table stored = plan.source_table;
+    // Pages are the cheapest to read, unless a condition can use an index.
+    if (stored.pages > 0 && tells_transactions(plan) && table.source.conditions.empty() &&
+        plan.job.split_by.empty())
+        stored.primary_key.reset();
+    table.split = split_rows(source, stored, table.source, plan.job.split_by,
+                             budget.for_batches_of(plan.job.write_batch_rows));
+}
+
 void WorkTables::choose_locator(TableRun& table) const {
     const TablePlan& plan = table.plan;
     const auto same_order = [&](const std::string& name) {
@@ -100,6 +118,8 @@ void WorkTables::choose_locator(TableRun& table) const {
         table.locator = Locator::range;
     } else if (!small && !dialect_.hidden_row_id(plan.target).empty()) {
         table.locator = Locator::row_id;
+    } else if (!small && tells_transactions(plan)) {
+        table.locator = Locator::transaction;
     } else {
         table.locator = small || !plan.has_room ? Locator::whole : Locator::position;
     }
@@ -158,12 +178,8 @@ void WorkTables::prepare(const Budget& budget) {
     run_.sessions.for_each(
         fresh.size(), survey_.readers(), [&](std::size_t number, Connection& source) {
             TableRun& table = *fresh[number];
-            if (!table.plan.reads_chunks()) return;
-            table.doing("reading the source", [&] {
-                table.split = split_rows(source, table.plan.source_table, table.source,
-                                         table.plan.job.split_by,
-                                         budget.for_batches_of(table.plan.job.write_batch_rows));
-            });
+            if (table.plan.reads_chunks())
+                table.doing("reading the source", [&] { split(table, source, budget); });
         });
     // Replacing an earlier run's tables takes locks on the ledger and on their foreign keys.
     const bool in_parallel = fresh.size() > 1 && !resumption.has_ledger();
@@ -226,7 +242,7 @@ void WorkTables::write(Connection& target, std::optional<SegmentWriter>& writer,
     fail_point("segment-written");
     run_.commit_step(target, {ledger_.adding(table_id(table.plan.target.name),
                                              {segment.chunk, segment.first, segment.digest, stored,
-                                              segment.ends_chunk, first_id})});
+                                              segment.ends_chunk, first_id}, table.locator == Locator::transaction)});
     if (table.plan.reads_chunks() && &target != run_.joined) {
         footprint_.has_parts = true;
         ++footprint_.progress;
@@ -310,16 +326,20 @@ Statements WorkTables::removal() const {
 }
 
 void WorkTables::analyze() {
-    std::vector<const Table*> changed;
+    Strings statements;
     for (const TableRun& table : run_.tables) {
         const bool filled = table.plan.has_rows == false || table.plan.mode == Mode::replace;
-        if (filled && table.rows.read > 0) changed.push_back(&table.plan.target);
+        if (!filled || table.rows.read == 0) continue;
+        Table loaded = table.plan.target;
+        loaded.estimated_rows = table.kept_rows();
+        if (std::string sql = dialect_.analyze(loaded); !sql.empty())
+            statements.push_back(std::move(sql));
     }
-    run_.sessions.for_each(changed.size(),
+    run_.sessions.for_each(statements.size(),
                            writers_.empty() ? Connections{survey_.builder()} : writers_,
                            [&](std::size_t number, Connection& target) {
                                try {
-                                   target.execute(dialect_.analyze(*changed[number]));
+                                   target.execute(statements[number]);
                                } catch (const Error& error) {
                                    if (error.kind() != ErrorKind::permission) throw;
                                }

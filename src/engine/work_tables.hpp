@@ -45,6 +45,8 @@ public:
 private:
     void create_prerequisites();
     void start(TableRun& table, Connection& target);
+    bool tells_transactions(const TablePlan& plan) const;
+    void split(TableRun& table, Connection& source, const Budget& budget) const;
     void choose_locator(TableRun& table) const;
     NewTable new_table(const TableRun& table) const;
     const Connections& writers();

@@ -22,6 +22,8 @@ struct TableFacts {
     std::optional<bool> has_rows = false;
     /// By source column.
     std::map<std::string, Profile> profiles;
+    /// They are from some of its rows only.
+    bool is_sampled = false;
     /// It is replaced, whatever the job's mode.
     bool replaces = false;
     /// Its place in the job's `table_jobs`.

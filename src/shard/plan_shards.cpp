@@ -96,7 +96,7 @@ public:
     }
 
     bool fill(Run& run, const Survey& survey, WorkTables& work) override {
-        work.prepare(run.budget.for_shards(request_.shards));
+        work.prepare(run.budget.shared_among(request_.shards));
         plan_.tables = share_out(run, survey.facts(), request_.shards);
         ready_(to_text(plan_));
         work.keep();

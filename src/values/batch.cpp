@@ -19,7 +19,16 @@ std::size_t width_of(const Type& type) {
 }
 
 Values::Values(std::size_t width) : width_(width) {
-    if (width_ == 0) offsets_.put(std::int64_t{0});
+    if (width_ != 0) return;
+    offsets_.put(std::int64_t{0});
+    // Even an empty value is then a piece of a buffer.
+    data_.room(0);
+}
+
+std::size_t Values::longest() const {
+    std::size_t most = 0;
+    for (std::size_t row = 0; row < size_; ++row) most = std::max(most, bytes(row).size());
+    return most;
 }
 
 Values Values::like(const Values& model) {
@@ -50,7 +59,8 @@ void Values::push_from(const Values& other, std::size_t row) {
     if (other.is_null(row)) {
         push_null();
     } else if (width_ == 0) {
-        push_bytes(other.bytes(row));
+        data_.append_piece(other.bytes(row));
+        end_value();
     } else {
         data_.append(other.raw(row));
         ++size_;

@@ -43,15 +43,17 @@ public:
     std::string_view raw(std::size_t row) const {
         return width_ == 0 ? bytes(row) : std::string_view(data_.data() + row * width_, width_);
     }
+    /// The size of the longest value of varying width.
+    std::size_t longest() const;
     /// All values, end to end.
     std::string_view contents() const { return data_.view(); }
 
     template <class T>
-    void push(T value) {
+    [[gnu::always_inline]] void push(T value) {
         data_.put(value);
         ++size_;
     }
-    void push_bytes(std::string_view value) {
+    [[gnu::always_inline]] void push_bytes(std::string_view value) {
         data_.append(value);
         end_value();
     }
@@ -59,7 +61,7 @@ public:
     void push_from(const Values& other, std::size_t row);
     /// To build a value of varying width in place: append to this, then call `end_value`.
     Bytes& open_value() { return data_; }
-    void end_value() {
+    [[gnu::always_inline]] void end_value() {
         offsets_.put(static_cast<std::int64_t>(data_.size()));
         ++size_;
     }

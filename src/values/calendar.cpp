@@ -3,6 +3,8 @@
 #include <array>
 #include <charconv>
 
+#include "values/eight_digits.hpp"
+
 namespace rowhaul {
 namespace {
 
@@ -10,14 +12,17 @@ namespace {
 constexpr std::int64_t days_per_era = 146'097;
 constexpr std::int64_t march_of_year_0 = -719'468;
 
+constexpr std::uint16_t usual_month_lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+constexpr std::uint16_t days_since_march[] = {306, 337, 0,   31,  61,  92,
+                                              122, 153, 184, 214, 245, 275};
+
 std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
     return value / divisor - (value % divisor < 0 ? 1 : 0);
 }
 
 bool exists(CivilDate date) {
     if (date.month < 1 || date.month > 12 || date.day < 1) return false;
-    constexpr int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    if (date.day <= lengths[date.month - 1]) return true;
+    if (date.day <= usual_month_lengths[date.month - 1]) return true;
     return date.month == 2 && date.day == 29 && date.year % 4 == 0 &&
            (date.year % 100 != 0 || date.year % 400 == 0);
 }
@@ -97,6 +102,13 @@ struct Cursor {
 }  // namespace
 
 std::int32_t make_date(CivilDate date) {
+    const auto month = static_cast<unsigned>(date.month - 1);
+    if (date.year > 0 && date.year <= 9999 && month < 12 &&
+        static_cast<unsigned>(date.day - 1) < usual_month_lengths[month]) [[likely]] {
+        const unsigned years = date.year - (month < 2 ? 1 : 0);
+        return static_cast<std::int32_t>(march_of_year_0 + years * 365 + years / 4 - years / 100 +
+                                         years / 400 + days_since_march[month] + date.day - 1);
+    }
     if (!exists(date))
         return zero_date<std::int32_t> + date.year * 512 + date.month * 32 + date.day;
     const int year = date.year - (date.month <= 2 ? 1 : 0);
@@ -201,6 +213,19 @@ void format_timestamp(std::int64_t timestamp, Bytes& out) {
 }
 
 std::optional<std::int32_t> parse_date(std::string_view text) {
+    if (text.size() == 10 && text[4] == '-' && text[7] == '-') {
+        const std::uint64_t digits =
+            (load<std::uint32_t>(text.data()) | std::uint64_t{load<std::uint16_t>(&text[5])} << 32 |
+             std::uint64_t{load<std::uint16_t>(&text[8])} << 48) ^
+            ascii_zeros;
+        // A byte past 9 has, or gets, a high bit.
+        if (((digits | (digits + 0x0606'0606'0606'0606)) & 0xF0F0'F0F0'F0F0'F0F0) != 0)
+            return std::nullopt;
+        const auto number = static_cast<int>(gather_digits(digits));
+        const CivilDate civil{number / 10'000, number / 100 % 100, number % 100};
+        return civil.month <= 12 && civil.day <= 31 ? std::optional(make_date(civil))
+                                                    : std::nullopt;
+    }
     if (text == "infinity") return plus_infinity<std::int32_t>;
     if (text == "-infinity") return minus_infinity<std::int32_t>;
     Cursor cursor{text};

@@ -3,10 +3,12 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/utf8.hpp"
 #include "values/array_literal.hpp"
 #include "values/calendar.hpp"
 #include "values/decimal.hpp"
 #include "values/dynamic.hpp"
+#include "values/screen.hpp"
 
 namespace rowhaul {
 
@@ -15,6 +17,8 @@ struct ColumnConverter::Context {
     const Type& to;
     const Values& in;
     Values& out;
+    std::size_t column;
+    std::vector<Refusal>& refusals;
     Formatter format = formatter_for(from);
     Parser parse = parser_for(to);
     Bytes scratch;
@@ -35,6 +39,18 @@ namespace {
 
 using Context = ColumnConverter::Context;
 using Step = ColumnConverter::Step;
+
+template <Objection (*convert)(Context&, std::size_t)>
+void each_row(Context& context) {
+    for (std::size_t row = 0; row < context.in.size(); ++row) {
+        if (context.in.is_null(row)) {
+            context.out.push_null();
+        } else if (const Objection objection = convert(context, row)) [[unlikely]] {
+            context.refusals.push_back({row, context.column, objection});
+            context.out.push_null();
+        }
+    }
+}
 
 Objection through_text(Context& context, std::size_t row) {
     context.format(context.from, context.in, row, context.scratch);
@@ -89,6 +105,49 @@ Objection from_dynamic(Context& context, std::size_t row) {
     return by_value ? from_real(context, value.as_real()) : through_text(context, row);
 }
 
+// Nearly every dynamic value has the class that its column suggests, and takes one of these ways.
+
+[[gnu::always_inline]] inline Objection dynamic_to_integer(Context& context, std::size_t row) {
+    const Dynamic value(context.in.bytes(row));
+    return value.type == Dynamic::integer ? context.push(value.as_integer())
+                                          : from_dynamic(context, row);
+}
+
+[[gnu::always_inline]] inline Objection dynamic_to_decimal(Context& context, std::size_t row) {
+    const Dynamic value(context.in.bytes(row));
+    if (value.type == Dynamic::integer)
+        return context.push(value.as_integer() * powers_of_ten[context.to.scale]);
+    const auto units = value.type == Dynamic::real
+                           ? decimal_behind(value.as_real(), context.to.scale)
+                           : std::nullopt;
+    return units ? context.push(Int128{*units}) : from_dynamic(context, row);
+}
+
+[[gnu::always_inline]] inline Objection dynamic_to_date(Context& context, std::size_t row) {
+    const Dynamic value(context.in.bytes(row));
+    const auto date = value.type == Dynamic::text ? parse_date(value.bytes) : std::nullopt;
+    return date ? context.push(*date) : from_dynamic(context, row);
+}
+
+[[gnu::always_inline]] inline Objection ascii_dynamic_to_text(Context& context, std::size_t row) {
+    const Dynamic value(context.in.bytes(row));
+    if (value.type != Dynamic::text) return from_dynamic(context, row);
+    context.out.open_value().append_piece(value.bytes);
+    context.out.end_value();
+    return nullptr;
+}
+
+Step step_from_dynamic(const Type& to) {
+    if (to.kind == Kind::integer) return each_row<dynamic_to_integer>;
+    if (to.kind == Kind::date) return each_row<dynamic_to_date>;
+    if (is_packed_decimal(to) && to.scale <= 18) return each_row<dynamic_to_decimal>;
+    if (to.kind != Kind::text) return each_row<from_dynamic>;
+    return [](Context& context) {
+        is_ascii(context.in.contents()) ? each_row<ascii_dynamic_to_text>(context)
+                                        : each_row<from_dynamic>(context);
+    };
+}
+
 Objection from_bits(Context& context, std::size_t row) {
     const auto bits = context.in.bytes(row);
     std::uint64_t value = 0;
@@ -136,19 +195,21 @@ bool same_form(const Type& from, const Type& to) {
 Step step_for(const Type& from, const Type& to) {
     if (same_form(from, to)) return nullptr;
     switch (from.kind) {
-    case Kind::dynamic: return from_dynamic;
-    case Kind::integer: return from_number<std::int64_t, from_integer>;
+    case Kind::dynamic: return step_from_dynamic(to);
+    case Kind::integer: return each_row<from_number<std::int64_t, from_integer>>;
     case Kind::boolean:
-        return is_number(to) || to.kind == Kind::bits ? from_number<bool, from_integer>
-                                                      : through_text;
+        return is_number(to) || to.kind == Kind::bits ? each_row<from_number<bool, from_integer>>
+                                                      : each_row<through_text>;
     case Kind::float32:
-        return to.kind == Kind::float64 || to.kind == Kind::integer ? from_number<float, from_real>
-                                                                    : through_text;
-    case Kind::float64: return is_number(to) ? from_number<double, from_real> : through_text;
-    case Kind::bits: return is_number(to) ? from_bits : from_text;
-    case Kind::set: return to.kind == Kind::array ? set_to_array : from_text;
-    case Kind::text: return from.fixed ? from_padded_text : from_text;
-    default: return width_of(from) == 0 ? from_text : through_text;
+        return to.kind == Kind::float64 || to.kind == Kind::integer
+                   ? each_row<from_number<float, from_real>>
+                   : each_row<through_text>;
+    case Kind::float64:
+        return is_number(to) ? each_row<from_number<double, from_real>> : each_row<through_text>;
+    case Kind::bits: return is_number(to) ? each_row<from_bits> : each_row<from_text>;
+    case Kind::set: return to.kind == Kind::array ? each_row<set_to_array> : each_row<from_text>;
+    case Kind::text: return from.fixed ? each_row<from_padded_text> : each_row<from_text>;
+    default: return width_of(from) == 0 ? each_row<from_text> : each_row<through_text>;
     }
 }
 
@@ -208,15 +269,8 @@ Conversion ColumnConverter::convert(std::shared_ptr<const Values> values, std::s
     if (step_ != nullptr) {
         auto converted = std::make_shared<Values>(to_);
         converted->reserve(rows, values->contents().size());
-        Context context{from_, to_, *values, *converted};
-        for (std::size_t row = 0; row < rows; ++row) {
-            if (values->is_null(row)) {
-                converted->push_null();
-            } else if (const Objection objection = step_(context, row)) {
-                refusals.push_back({row, column, objection});
-                converted->push_null();
-            }
-        }
+        Context context{from_, to_, *values, *converted, column, refusals};
+        step_(context);
         values = std::move(converted);
     }
     Conversion result{std::move(values)};
@@ -233,7 +287,7 @@ Conversion ColumnConverter::convert(std::shared_ptr<const Values> values, std::s
         nullable_ ? void(++result.empty_values)
                   : refusals.push_back({row, column, "the column has neither '' nor NULL"});
     }
-    if (check_ != nullptr) {
+    if (check_ != nullptr && !plainly_fits(to_, *result.values)) {
         const Values& checked = *result.values;
         for (std::size_t row = 0; row < rows; ++row) {
             if (checked.is_null(row)) continue;

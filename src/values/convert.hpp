@@ -33,7 +33,8 @@ public:
                        std::vector<Refusal>& refusals) const;
 
     struct Context;
-    using Step = Objection (*)(Context& context, std::size_t row);
+    /// Converts a whole column.
+    using Step = void (*)(Context& context);
 
 private:
     Type from_;

@@ -3,6 +3,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "values/eight_digits.hpp"
+
 namespace rowhaul {
 namespace {
 
@@ -104,6 +106,19 @@ void format_plain(const Digits& digits, int scale, Bytes& out) {
 
 void format_decimal(Int128 value, int scale, Bytes& out) {
     if (value == decimal_nan) return out.append("NaN");
+    if (const auto size = static_cast<UInt128>(value < 0 ? -value : value);
+        size < eight_digits_limit && scale > 0 && scale < 8) {
+        char* place = out.room(24);
+        *place = '-';
+        place += value < 0 ? 1 : 0;
+        const std::uint64_t digits = spread_digits(static_cast<std::uint64_t>(size));
+        const int zeros = std::min(leading_zero_digits(digits), 7 - scale);
+        store(place, (digits | ascii_zeros) >> 8 * zeros);
+        place += 8 - zeros - scale;
+        *place++ = '.';
+        store(place, (digits | ascii_zeros) >> 8 * (8 - scale));
+        return out.end_at(place + scale);
+    }
     char buffer[packed_decimal_digits + 4];
     char* const end = std::end(buffer);
     char* at = end;

@@ -3,24 +3,32 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "values/decimal.hpp"
+#include "core/vectorised.hpp"
 
 namespace rowhaul {
 namespace {
 
 /// Each step is one-to-one in the state and in the value, so a single changed value always shows.
-std::uint64_t mix(std::uint64_t state, std::uint64_t value) {
+[[gnu::always_inline]] inline std::uint64_t mix(std::uint64_t state, std::uint64_t value) {
     state = (state ^ value) * 0x9E3779B97F4A7C15;
     state = (state ^ state >> 32) * 0xD6E8FEB86659FD93;
     return state ^ state >> 29;
 }
 
-template <class Word>
-void mix_words(const Values& values, std::span<std::uint64_t> states) {
-    for (std::size_t row = 0; row < states.size(); ++row) {
-        const auto word = values.at<Word>(row);
-        if constexpr (sizeof word > 8) states[row] = mix(states[row], word >> 64);
-        states[row] = mix(states[row], word);
+/// Values of 4, 8 or 16 bytes.
+ROWHAUL_VECTORISED void mix_words(const char* __restrict words, std::size_t width,
+                                  std::uint64_t* __restrict states, std::size_t rows) {
+    if (width == 4) {
+        for (std::size_t row = 0; row < rows; ++row)
+            states[row] = mix(states[row], load<std::uint32_t>(words + row * 4));
+    } else if (width == 8) {
+        for (std::size_t row = 0; row < rows; ++row)
+            states[row] = mix(states[row], load<std::uint64_t>(words + row * 8));
+    } else {
+        for (std::size_t row = 0; row < rows; ++row) {
+            states[row] = mix(mix(states[row], load<std::uint64_t>(words + row * 16 + 8)),
+                              load<std::uint64_t>(words + row * 16));
+        }
     }
 }
 
@@ -28,17 +36,17 @@ void mix_words(const Values& values, std::span<std::uint64_t> states) {
 
 std::vector<std::uint64_t> row_hashes(const Batch& batch) {
     std::vector<std::uint64_t> states(batch.rows, 0x2545F4914F6CDD1D);
+    std::vector<std::uint64_t> words(batch.rows);
     for (const auto& column : batch.columns) {
-        switch (column->width()) {
-        case 1: mix_words<std::uint8_t>(*column, states); break;
-        case 4: mix_words<std::uint32_t>(*column, states); break;
-        case 8: mix_words<std::uint64_t>(*column, states); break;
-        case 16: mix_words<UInt128>(*column, states); break;
-        default:
+        if (column->width() > 1) {
+            mix_words(column->contents().data(), column->width(), states.data(), batch.rows);
+        } else {
             for (std::size_t row = 0; row < batch.rows; ++row) {
-                const auto bytes = column->bytes(row);
-                states[row] = mix(states[row], XXH3_64bits(bytes.data(), bytes.size()));
+                const auto bytes = column->raw(row);
+                words[row] = column->width() == 1 ? column->at<std::uint8_t>(row)
+                                                  : XXH3_64bits(bytes.data(), bytes.size());
             }
+            mix_words(reinterpret_cast<const char*>(words.data()), 8, states.data(), batch.rows);
         }
         if (!column->has_nulls()) continue;
         for (std::size_t row = 0; row < batch.rows; ++row) {

@@ -20,6 +20,7 @@ int count_digits(std::int64_t value) {
 }  // namespace
 
 void Profile::add(const Type& type, const Values& values) {
+    if (type.kind == Kind::dynamic) return add_dynamics(*type.element, values);
     for (std::size_t row = 0; row < values.size(); ++row) {
         if (!values.is_null(row)) add_value(type, values, row);
     }
@@ -27,7 +28,6 @@ void Profile::add(const Type& type, const Values& values) {
 
 void Profile::add_value(const Type& type, const Values& values, std::size_t row) {
     switch (type.kind) {
-    case Kind::dynamic: return add_dynamic(*type.element, values.bytes(row));
     case Kind::integer:
     case Kind::time: return add_integer(values.at<std::int64_t>(row));
     case Kind::date:
@@ -123,10 +123,32 @@ void Profile::add_text(const Type& declared, std::string_view text) {
     findings_ |= strays;
 }
 
+/// Passes over the values that can add nothing new, with the findings so far in registers.
+void Profile::add_dynamics(const Type& declared, const Values& values) {
+    std::int64_t least = min_;
+    std::int64_t most = max_;
+    bool any_integer = false;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+        if (values.is_null(row)) continue;
+        const Dynamic value(values.bytes(row));
+        if (value.type == Dynamic::integer) {
+            any_integer = true;
+            least = std::min(least, value.as_integer());
+            most = std::max(most, value.as_integer());
+        } else if (value.type != Dynamic::text || declared.kind != Kind::text ||
+                   std::ssize(value.bytes) > length_ || !saw(texts)) {
+            add_dynamic(declared, values.bytes(row));
+        }
+    }
+    if (!any_integer) return;
+    findings_ |= integers;
+    add_integer(least);
+    add_integer(most);
+}
+
 void Profile::add_dynamic(const Type& declared, std::string_view stored) {
     const Dynamic value(stored);
     findings_ |= 1U << value.type;
-    if (value.type == Dynamic::integer) return add_integer(value.as_integer());
     if (value.type == Dynamic::text) return add_text(declared, value.bytes);
     if (value.type == Dynamic::blob) {
         bytes_ = std::max(bytes_, std::ssize(value.bytes));

@@ -46,6 +46,8 @@ private:
     void add_json(std::string_view text);
     void add_calendar(const Type& declared, std::string_view text);
     void add_text(const Type& declared, std::string_view text);
+    void add_dynamics(const Type& declared, const Values& values);
+    /// Any but an integer.
     void add_dynamic(const Type& declared, std::string_view stored);
     void widen(const JsonTraits& json);
     Type narrowed_number(const Type& declared) const;

@@ -8,6 +8,7 @@
 #include "values/calendar.hpp"
 #include "values/decimal.hpp"
 #include "values/dynamic.hpp"
+#include "values/eight_digits.hpp"
 
 namespace rowhaul {
 namespace {
@@ -191,7 +192,12 @@ void format_float(double value, bool plain, Bytes& out) {
 
 void format_integer(std::int64_t value, Bytes& out) {
     char* at = out.room(20);
-    out.end_at(std::to_chars(at, at + 20, value).ptr);
+    if (static_cast<std::uint64_t>(value) >= eight_digits_limit)
+        return out.end_at(std::to_chars(at, at + 20, value).ptr);
+    const std::uint64_t digits = spread_digits(value);
+    const int zeros = leading_zero_digits(digits);
+    store(at, (digits | ascii_zeros) >> 8 * zeros);
+    out.end_at(at + 8 - zeros);
 }
 
 Formatter formatter_for(const Type& type) {
@@ -215,7 +221,7 @@ Formatter formatter_for(const Type& type) {
     case Kind::dynamic: return format_dynamic;
     default:
         return [](const Type&, const Values& values, std::size_t row, Bytes& out) {
-            out.append(values.bytes(row));
+            out.append_piece(values.bytes(row));
         };
     }
 }

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from faults.loads import RESUMABLE, ROWS, contents, make_rows
-from harness.matrix import ring, targets
+from harness.matrix import ring, routes, targets
 
 
 def work_table(target):
@@ -147,3 +147,25 @@ def test_kills_at_random_moments_while_the_source_changes(prepare, rowhaul, chan
     else:
         result.failed("items", "rows")
     load.assert_exact()
+
+
+@routes([("postgres", "postgres")])
+def test_a_work_table_whose_rows_were_written_anew_is_not_trusted(prepare, target):
+    load = prepare("integer_key")
+    load.kill_at("loaded")
+    target.run(f'UPDATE "{work_table(target)}" SET amount = 0 WHERE id = 700')
+    assert load.rerun()["reused"] == 0
+
+
+@routes([("mariadb", "postgres")])
+@pytest.mark.parametrize("version", [1, 3])
+def test_an_older_ledger_is_taken_over_and_a_newer_one_refused(prepare, target, version):
+    load = prepare("integer_key")
+    load.kill_at("loaded")
+    [ledger] = [name for name in target.tables() if "ledger" in name]
+    stamped = f"replace(note, '\"format\":2', '\"format\":{version}')"
+    assert target.query(f"UPDATE {ledger} SET note = {stamped} WHERE note <> {stamped} RETURNING 1")
+    if version == 1:
+        assert load.rerun()["reused"] == ROWS
+    else:
+        load.run().failed("newer rowhaul")

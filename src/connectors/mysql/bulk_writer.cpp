@@ -18,6 +18,10 @@ void format_escaped(const Type&, const Values& values, std::size_t row, Bytes& o
     out.end_at(at);
 }
 
+bool needs_escapes(std::string_view texts) {
+    return texts.contains('\\') || texts.contains('\t') || texts.contains('\n');
+}
+
 void format_hex(const Type&, const Values& values, std::size_t row, Bytes& out) {
     const auto bytes = values.bytes(row);
     char* at = out.room(bytes.size() * 2);
@@ -86,7 +90,7 @@ public:
           server_(server),
           columns_(destination.columns),
           sql_(load_statement(dialect, destination)),
-          formatters_(collect(types_of(columns_), field_formatter)) {}
+          formatters_(columns_.size()) {}
 
     std::uint64_t write(std::span<const Batch> batches) override {
         check_row_sizes(batches, columns_, server_);
@@ -109,6 +113,15 @@ private:
         return piece.size();
     }
 
+    /// Most columns of text can go as they are, which one pass over all their values shows.
+    void choose_formatters(const Batch& batch) {
+        for (std::size_t column = 0; column < formatters_.size(); ++column) {
+            formatters_[column] = field_formatter(columns_[column].type);
+            if (formatters_[column] == format_escaped && !needs_escapes(batch[column].contents()))
+                formatters_[column] = formatter_for({.kind = Kind::text});
+        }
+    }
+
     void format_rows() {
         text_.clear();
         sent_ = 0;
@@ -119,6 +132,7 @@ private:
                 row_ = 0;
                 continue;
             }
+            if (row_ == 0) choose_formatters(batch);
             for (std::size_t column = 0; column < formatters_.size(); ++column) {
                 const Values& values = batch[column];
                 values.is_null(row_)

@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "values/calendar.hpp"
 #include "values/decimal.hpp"
+#include "values/eight_digits.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -47,8 +48,18 @@ Decoder integer_decoder(bool is_unsigned) {
 
 void decode_decimal(const Type& type, std::string_view& rest, Values& out) {
     const auto text = take_counted(rest);
-    const bool packed = is_packed_decimal(type);
     const auto point = std::ssize(text) - type.scale - 1;
+    // Whole words are read, so the packet must go on.
+    if (text.size() <= 9 && type.scale > 0 && point > 0 && text[point] == '.' && rest.size() >= 8 &&
+        out.width() != 0) {
+        const int sign = text[0] == '-' ? 1 : 0;
+        const auto whole = load<std::uint64_t>(text.data() + sign) << 8 * (7 - point + sign) << 8;
+        const auto fraction = load<std::uint64_t>(&text[point + 1]) << 8 * (8 - type.scale);
+        const auto units =
+            static_cast<std::int64_t>(gather_digits(whole >> 8 * type.scale | fraction));
+        return out.push(Int128{sign == 0 ? units : -units});
+    }
+    const bool packed = is_packed_decimal(type);
     if (packed && text.size() <= 18 && point >= 0 &&
         (type.scale == 0 ? !text.contains('.') : text[point] == '.')) {
         std::int64_t units = 0;

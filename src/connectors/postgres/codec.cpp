@@ -78,7 +78,7 @@ void encode_calendar(const Type&, const Values& values, std::size_t row, Bytes& 
 void encode_bytes(const Type&, const Values& values, std::size_t row, Bytes& out) {
     const auto value = values.bytes(row);
     put_length(value.size(), out);
-    out.append(value);
+    out.append_piece(value);
 }
 
 void encode_jsonb(const Type&, const Values& values, std::size_t row, Bytes& out) {

@@ -234,12 +234,19 @@ Statements PostgresDialect::publish(std::span<const NewTable> tables) const {
 }
 
 std::string PostgresDialect::analyze(const Table& table) const {
+    // Autovacuum is soon there, and until then no plan for so few rows is slow.
+    if (table.estimated_rows < 1000 || table.columns.empty()) return {};
+    Strings joined;
+    for (const Column& column : table.columns) {
+        if (in_key(table, column.name)) joined.push_back(column.name);
+    }
+    if (joined.empty()) joined = {table.columns[0].name};
     // A small sample, for a start. With the columns named, autovacuum still follows with a full
     // one.
     return formatted(
         "SET LOCAL default_statistics_target = 10; SET LOCAL synchronous_commit = off; ANALYZE {} "
         "({})",
-        qualified(table.name), list(collect(table.columns, &Column::name)));
+        qualified(table.name), list(joined));
 }
 
 Statements PostgresDialect::continue_identities(const Table& table) const {

@@ -51,6 +51,8 @@ PostgresDialect::PostgresDialect()
                .schemas = true,
                .late_not_null = true,
                .whole_rows = true,
+               .row_transaction = "xmin::text::bigint",
+               .own_transaction = "pg_current_xact_id()::xid::text::bigint",
                .cycles = CycleLoading::one_statement}) {}
 
 std::string PostgresDialect::placeholder(std::size_t number) const {

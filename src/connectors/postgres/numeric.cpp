@@ -117,6 +117,9 @@ void decode_numeric_as_text(std::string_view field, Bytes& out) {
 }
 
 void encode_numeric(Int128 value, int scale, Bytes& out) {
+    if (is_small_numeric(value))
+        return out.end_at(
+            store_small_numeric(out.room(20), static_cast<std::int64_t>(value), scale));
     if (value == decimal_nan) return put_header(0, 0, not_a_number, 0, out);
     const Sign sign = value < 0 ? negative : positive;
     const auto magnitude = static_cast<UInt128>(value < 0 ? -value : value);

@@ -2,7 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/units.hpp"
-#include "postgres/codec.hpp"
+#include "postgres/row_encoder.hpp"
 #include "postgres/types.hpp"
 
 namespace rowhaul::postgres {
@@ -26,14 +26,7 @@ public:
         : link_(link),
           sql_(formatted("COPY {} FROM STDIN (FORMAT binary)",
                          table_and_columns(dialect, destination))),
-          field_count_(static_cast<std::int16_t>(destination.columns.size())),
-          types_(types_of(std::span(destination.columns).subspan(destination.undecoded_columns))),
-          encoders_(collect(types_, encoder_for)) {
-        if (destination.undecoded_columns == 0) return;
-        types_.emplace(types_.begin());
-        encoders_.insert(encoders_.begin(), [](const Type&, const Values& rows, std::size_t row,
-                                               Bytes& out) { out.append(rows.bytes(row)); });
-    }
+          encoder_(types_of(destination.columns), destination.undecoded_columns) {}
 
     std::uint64_t write(std::span<const Batch> batches) override {
         const auto waiting = link_.wait();
@@ -57,12 +50,10 @@ public:
 
 private:
     void send_rows(const Batch& batch) {
-        for (std::size_t row = 0; row < batch.rows; ++row) {
-            buffer_.put_big_endian(field_count_);
-            for (std::size_t column = 0; column < encoders_.size(); ++column) {
-                put_value(encoders_[column], types_[column], batch[column], row, buffer_);
-            }
-            if (buffer_.size() >= 128 * kibibyte) flush();
+        constexpr std::size_t enough = 128 * kibibyte;
+        for (std::size_t row = 0; row < batch.rows;) {
+            row = encoder_.encode(batch, row, buffer_, enough);
+            if (buffer_.size() >= enough) flush();
         }
     }
 
@@ -81,9 +72,7 @@ private:
 
     Link& link_;
     std::string sql_;
-    std::int16_t field_count_;
-    std::vector<Type> types_;
-    std::vector<Encoder> encoders_;
+    RowEncoder encoder_;
     Bytes buffer_;
 };
 
