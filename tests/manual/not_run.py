@@ -11,6 +11,7 @@ NOT_RUN = {
         "./dev ": DEV,
         "cmake --install": "tests/exports/test_library.py installs, into a folder of its own",
     },
+    "docs/shards.md": {"airflow.sdk": "the tests have no Airflow"},
     "docs/odbc.md": {
         "./dev ": DEV,
         "msodbcsql": "the tests have no SQL Server",
