@@ -242,7 +242,8 @@ void WorkTables::write(Connection& target, std::optional<SegmentWriter>& writer,
     fail_point("segment-written");
     run_.commit_step(target, {ledger_.adding(table_id(table.plan.target.name),
                                              {segment.chunk, segment.first, segment.digest, stored,
-                                              segment.ends_chunk, first_id}, table.locator == Locator::transaction)});
+                                              segment.ends_chunk, first_id},
+                                             table.locator == Locator::transaction)});
     if (table.plan.reads_chunks() && &target != run_.joined) {
         footprint_.has_parts = true;
         ++footprint_.progress;

@@ -20,7 +20,7 @@ project::StepReport never_run(const Order& order, Status status, const std::stri
 /// priority is that of one thread, and of those that it starts.
 void give_way_to_calls() {
     constexpr int steps = 10;
-    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + steps);
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) + steps);
 }
 
 }  // namespace
