@@ -7,12 +7,6 @@ namespace {
 
 using Tables = std::span<StagedRows* const>;
 
-bool writes_all(const TablePlan& table, const Strings& columns) {
-    return std::ranges::all_of(columns, [&](const std::string& name) {
-        return table.place_of(name) < table.written.size();
-    });
-}
-
 /// Rejects the rows whose parent is neither in the target nor on its way there.
 std::uint64_t refuse_orphans(Connection& target, Tables tables, StagedRows& child,
                              const ForeignKey& key) {
@@ -22,7 +16,7 @@ std::uint64_t refuse_orphans(Connection& target, Tables tables, StagedRows& chil
     const auto parent = std::ranges::find(
         tables, key.parent, [](const StagedRows* rows) { return rows->table().plan.target.name; });
     const bool incoming =
-        parent != tables.end() && writes_all((*parent)->table().plan, key.parent_columns);
+        parent != tables.end() && (*parent)->table().plan.writes_all(key.parent_columns);
     // A copy of the keys: MySQL cannot name a temporary table twice in a statement.
     const TableName keys{"", std::string(helper_prefix) + "keys"};
     const bool copies = incoming && dialect.can.temporary_tables;
@@ -59,7 +53,7 @@ bool refuse_all_orphans(Connection& target, Tables tables) {
         for (StagedRows* child : tables) {
             const TablePlan& plan = child->table().plan;
             for (const ForeignKey& key : plan.target.foreign_keys) {
-                if (writes_all(plan, key.columns))
+                if (plan.writes_all(key.columns))
                     refused += refuse_orphans(target, tables, *child, key);
             }
         }

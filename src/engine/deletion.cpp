@@ -16,19 +16,14 @@ const Table& target_of(const Doomed& rows) {
 /// the row is deleted and comes back, if that loses nothing. Empty if there can be none.
 std::string gives_up_unique_value(const Dialect& dialect, const StagedRows& rows) {
     const TablePlan& plan = rows.table().plan;
-    const auto is_written = [&](const std::string& name) {
-        return plan.place_of(name) < plan.written.size();
-    };
     const auto is_restored = [&](const Column& column) {
-        return column.generated || is_written(column.name);
+        return column.generated || plan.writes(column.name);
     };
     if (!rows.matches() || !std::ranges::all_of(plan.target.columns, is_restored)) return {};
     Strings conditions;
     for (const Index* index : plan.target.unique_keys()) {
         const Strings columns = index->columns();
-        if (std::ranges::is_permutation(columns, plan.key) ||
-            !std::ranges::all_of(columns, is_written))
-            continue;
+        if (std::ranges::is_permutation(columns, plan.key) || !plan.writes_all(columns)) continue;
         // As a join, so that no index on the staging table is needed.
         conditions.push_back(dialect.is_among(
             dialect.qualified(plan.target.name), plan.key,

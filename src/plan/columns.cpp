@@ -99,7 +99,7 @@ private:
             if (!place) {
                 missing.push_back(read_[i]);
             } else if (const Column& column = target.columns[*place]; !column.generated) {
-                if (has_all(planned_.written, {column.name}))
+                if (planned_.writes(column.name))
                     fail("two columns would both go to {}; rename one with --map", column.name);
                 matched.push_back(read_[i]);
                 planned_.written.push_back(column);
@@ -168,7 +168,7 @@ private:
                     .name);
         }
         const bool own =
-            job_.key.empty() && target.primary_key && has_all(planned_.written, target.key());
+            job_.key.empty() && target.primary_key && planned_.writes_all(target.key());
         planned_.key = own ? target.key() : from_source;
         if (planned_.exists && !job_.key.empty() && planned_.key.empty())
             fail("--key names a column that the target generates");

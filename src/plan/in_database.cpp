@@ -16,9 +16,8 @@ bool may_show_session(const Column& column) {
 /// The rows go straight to the user's table, so no check can follow.
 bool may_fill_directly(const Dialect& dialect, const TablePlan& table) {
     for (const Column& column : table.target.columns) {
-        const std::size_t place = table.place_of(column.name);
-        if (place < table.written.size()
-                ? column.nullable && !table.written[place].nullable
+        if (table.writes(column.name)
+                ? column.nullable && !table.written[table.place_of(column.name)].nullable
                 : may_show_session(column) && !dialect.read_as_source(true).empty())
             return false;
     }

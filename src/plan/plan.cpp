@@ -36,9 +36,14 @@ void choose_mode(const Job& job, const Facts& facts, TablePlan& table) {
         "--into");
 }
 
+/// Its rows go to a table that has none.
+bool starts_empty(const TablePlan& table) {
+    return !table.exists || table.has_rows == false || table.mode == Mode::replace;
+}
+
 bool wants_bulk(const Job& job, const TablePlan& table) {
-    const bool fresh = !table.exists || table.has_rows == false || table.mode == Mode::replace;
-    return job.write == WriteStrategy::bulk || (job.write == WriteStrategy::automatic && fresh);
+    return job.write == WriteStrategy::bulk ||
+           (job.write == WriteStrategy::automatic && starts_empty(table));
 }
 
 Staging choose_staging(const Job& job, const Capabilities& target, const TablePlan& table,
@@ -146,10 +151,9 @@ void choose_strategy(const Job& job, const Facts& facts, TablePlan& table) {
             "source and target are one database, so it runs there as INSERT ... SELECT";
         return;
     }
-    const bool fresh = !table.exists || table.has_rows == false || table.mode == Mode::replace;
     table.write_reason = job.write != WriteStrategy::automatic ? "asked for"
-                         : !fresh        ? "the table has rows; --write bulk is faster"
-                         : !table.exists ? "the table is new"
+                         : !starts_empty(table) ? "the table has rows; --write bulk is faster"
+                         : !table.exists        ? "the table is new"
                          : table.mode == Mode::replace ? "a replace fills a work table"
                                                        : "the table is empty";
     if (wants_bulk(job, table)) {
@@ -242,12 +246,16 @@ std::size_t TablePlan::place_of(const std::string& written_column) const {
     return std::ranges::find(written, written_column, &Column::name) - written.begin();
 }
 
+bool TablePlan::writes_all(const Strings& columns) const {
+    return std::ranges::all_of(columns, [&](const std::string& name) { return writes(name); });
+}
+
 const Column* TablePlan::lacking_column() const {
     for (const Column& column : target.columns) {
         const bool fills_itself = column.nullable || column.generated || column.identity ||
                                   !column.type.base.empty() ||
                                   column.default_value.form != Default::Form::none;
-        if (!fills_itself && place_of(column.name) == written.size()) return &column;
+        if (!fills_itself && !writes(column.name)) return &column;
     }
     return nullptr;
 }

@@ -72,6 +72,9 @@ struct TablePlan {
         return staging != Staging::none ? staging_table : exists ? target.name : work;
     }
     std::size_t place_of(const std::string& written_column) const;
+    /// By the target's names.
+    bool writes(const std::string& column) const { return place_of(column) < written.size(); }
+    bool writes_all(const Strings& columns) const;
     /// A column of the target that needs a value and gets none.
     const Column* lacking_column() const;
     /// The target's own definitions of the written columns.
