@@ -212,7 +212,7 @@ private:
 
 /// With the names and modes that the planner expects.
 Job completed(Job job, const Outlet& outlet) {
-    if (!job.query.empty() && job.into.empty()) job.into = "query";
+    if (!job.query.empty()) job.into = query_table(job);
     for_each_job(job, [&](Job& each) {
         const bool adds = !each.cursor.empty() || !outlet.is_atomic();
         each.mode = each.mode.value_or(adds ? Mode::append : Mode::fresh);

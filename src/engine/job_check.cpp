@@ -21,7 +21,7 @@ void check_job(const Job& job) {
     SqlSyntax target;
     if (is_outlet(job.target, job.format)) {
         open_outlet(job);
-        if (!job.query.empty() && job.into.empty()) named.into = "query";
+        if (!job.query.empty()) named.into = query_table(job);
     } else {
         const auto database = open_target(job);
         target = database->syntax();

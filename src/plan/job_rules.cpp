@@ -107,6 +107,11 @@ Job job_of_table(const Job& job, std::optional<std::size_t> own_job) {
     return options;
 }
 
+const Job& job_of_entry(const Job& job, const std::string& entry) {
+    const auto own = std::ranges::find(job.table_jobs, Strings{entry}, &Job::tables);
+    return own == job.table_jobs.end() ? job : *own;
+}
+
 std::string_view to_string(Mode mode) {
     constexpr std::array names{"new", "append", "upsert", "replace"};
     return names.at(std::to_underlying(mode));

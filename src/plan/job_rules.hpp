@@ -17,6 +17,14 @@ std::string checked_statement(const std::string& sql,
 /// The options of a table, given its place in `table_jobs`, without the lists of tables.
 Job job_of_table(const Job& job, std::optional<std::size_t> own_job);
 
+/// The own job of this entry of `tables`, or else `job`.
+const Job& job_of_entry(const Job& job, const std::string& entry);
+
+/// The name of a query's rows. Only an outlet lets `into` be left out.
+inline std::string query_table(const Job& job) {
+    return job.into.empty() ? "query" : job.into;
+}
+
 /// Calls `visit` with the job, and with each of its tables' own.
 template <class AnyJob, class Visit>
 void for_each_job(AnyJob& job, const Visit& visit) {

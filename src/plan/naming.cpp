@@ -59,8 +59,7 @@ Relations matching(const std::string& pattern, const Inventory& source, bool eve
         });
         if (!found.empty()) return found;
         found = find([&](const Relation& relation) {
-            const bool is_glob = pattern.find_first_of("*?") != std::string::npos;
-            return (relation.form != Relation::Form::view || !is_glob) &&
+            return (relation.form != Relation::Form::view || !is_glob(pattern)) &&
                    (glob_matches(wanted, spelt(relation.name.name)) ||
                     (pattern.contains('.') && glob_matches(wanted, spelt(relation.name.dotted()))));
         });
@@ -95,8 +94,7 @@ std::vector<TableName> choose_tables(const Job& job, const Inventory& source) {
     for (const std::string& pattern : job.exclude) {
         const Relations found = matching(pattern, source, true);
         // A mistyped name would copy what was meant to stay.
-        if (found.empty() && pattern.find_first_of("*?") == std::string::npos)
-            fail_unmatched("--exclude", pattern, source);
+        if (found.empty() && !is_glob(pattern)) fail_unmatched("--exclude", pattern, source);
         extend(excluded, found);
     }
     for (const Relation* relation : excluded) {
@@ -125,13 +123,10 @@ std::vector<TableName> choose_tables(const Job& job, const Inventory& source) {
 std::map<TableName, std::size_t> find_own_jobs(const Job& job, const Inventory& source,
                                                std::span<const TableName> chosen) {
     const auto pattern = [&](std::size_t own) { return job.table_jobs[own].tables.at(0); };
-    const auto is_glob = [&](std::size_t own) {
-        return pattern(own).find_first_of("*?") != std::string::npos;
-    };
     std::map<TableName, std::size_t> found;
     for (const bool globs : {false, true}) {
         for (std::size_t own = 0; own < job.table_jobs.size(); ++own) {
-            if (is_glob(own) != globs) continue;
+            if (is_glob(pattern(own)) != globs) continue;
             for (const Relation* relation : matching(pattern(own), source, false)) {
                 const bool is_part = relation->form == Relation::Form::partition &&
                                      std::ranges::contains(chosen, relation->root);
@@ -140,7 +135,7 @@ std::map<TableName, std::size_t> find_own_jobs(const Job& job, const Inventory& 
                          shown(relation->name), shown(relation->root));
                 if (!std::ranges::contains(chosen, relation->name)) continue;
                 const auto [earlier, is_first] = found.emplace(relation->name, own);
-                if (!is_first && is_glob(earlier->second) == globs)
+                if (!is_first && is_glob(pattern(earlier->second)) == globs)
                     fail("both {} and {} give options to table {}; list it once, by its name",
                          pattern(earlier->second), pattern(own), shown(relation->name));
             }

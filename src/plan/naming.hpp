@@ -5,6 +5,10 @@
 
 namespace rowhaul {
 
+inline bool is_glob(std::string_view table) {
+    return table.find_first_of("*?") != std::string_view::npos;
+}
+
 /// The source's tables that `--table` and `--exclude` choose.
 std::vector<TableName> choose_tables(const Job& job, const Inventory& source);
 /// The place in `table_jobs` of each chosen table that has one there. A name beats a glob.

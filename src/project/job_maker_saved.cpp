@@ -1,13 +1,11 @@
 #include "core/format.hpp"
+#include "plan/job_rules.hpp"
+#include "plan/naming.hpp"
 #include "project/fields.hpp"
 #include "project/job_maker.hpp"
 
 namespace rowhaul::project {
 namespace {
-
-bool is_glob(std::string_view name) {
-    return name.find_first_of("*?") != std::string_view::npos;
-}
 
 std::string without_schema(const std::string& name) {
     return name.substr(name.find('.') + 1);
@@ -64,7 +62,7 @@ void JobMaker::add_saved(Job& job, const Runnable& load, const Layers& layers) {
     for (const auto& [table, settings] :
          tables == saved.tables.end() ? std::map<std::string, Value>() : tables->second) {
         const bool is_query = !job.query.empty();
-        if (is_query && !is_saved_as(job.into.empty() ? "query" : job.into, table)) continue;
+        if (is_query && !is_saved_as(query_table(job), table)) continue;
         const TableEntry entry = is_query ? TableEntry{.is_alone = true} : entry_of(layers, table);
         Layers own = layers;
         if (!is_query)

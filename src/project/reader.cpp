@@ -1,5 +1,6 @@
 #include "core/fail.hpp"
 #include "options/yaml.hpp"
+#include "plan/naming.hpp"
 #include "project/fields.hpp"
 #include "project/references.hpp"
 #include "project/schedule.hpp"
@@ -98,7 +99,7 @@ Step read_step(const Value& entry) {
     for (const std::string& text : step.texts) {
         const Value each{.text = text, .line = value.line};
         if (step.kind == Kind::sql) check_sql(each);
-        if (step.kind == Kind::clear && text.find_first_of("*?") != std::string::npos)
+        if (step.kind == Kind::clear && is_glob(text))
             throw BadValue(value, "clear takes the names of tables, not a glob");
         has_variables(each);
     }

@@ -4,6 +4,7 @@
 #include "engine/job_check.hpp"
 #include "engine/rejects.hpp"
 #include "plan/job_rules.hpp"
+#include "plan/naming.hpp"
 #include "project/addresses.hpp"
 #include "project/fields.hpp"
 #include "project/statements.hpp"
@@ -64,8 +65,8 @@ private:
     }
 
     void settle(Task& task) {
-        const bool is_load = task.kind == Kind::load || task.kind == Kind::sync;
-        const bool dry = request_.dry_run || (is_load ? task.job.dry_run : shared_.dry_run);
+        const bool dry =
+            request_.dry_run || (task.moves_rows() ? task.job.dry_run : shared_.dry_run);
         for_each_job(task.job, [&](Job& job) { job.dry_run = dry; });
         task.follows_writes =
             written_.contains(task.job.source) || written_.contains(task.job.target);
@@ -157,7 +158,7 @@ private:
         for (const std::string& text : step.texts) {
             const std::string table =
                 variables_.expanded({.text = text, .line = step.line}, true).text;
-            if (table.empty() || table.find_first_of("*?") != std::string::npos)
+            if (table.empty() || is_glob(table))
                 fail(ErrorKind::usage, "clear takes the names of tables, and {} is none", text);
             task.clearing.tables.push_back(table);
             if (std::ranges::any_of(project_.runnables, [&](const Runnable& load) {

@@ -23,6 +23,8 @@ struct Task {
     bool follows_writes = false;
     std::vector<Task> tasks;
     std::size_t at_once = 1;
+
+    bool moves_rows() const { return kind == Kind::load || kind == Kind::sync; }
 };
 
 /// Connects to nothing. Throws `BadValue` at the first mistake.

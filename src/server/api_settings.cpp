@@ -84,12 +84,10 @@ Json saved_json(project::Saved saved, const std::string& name, const std::string
 
 /// Those that can be told without the source.
 std::vector<Listed> listed_tables(const Job& job) {
-    if (!job.query.empty()) return {{job.into.empty() ? "query" : job.into, job}};
+    if (!job.query.empty()) return {{query_table(job), job}};
     std::vector<Listed> tables;
     for (const std::string& name : job.tables) {
-        const auto own = std::ranges::find(job.table_jobs, Strings{name}, &Job::tables);
-        if (name.find_first_of("*?") == std::string::npos)
-            tables.push_back({name, own == job.table_jobs.end() ? job : *own});
+        if (!is_glob(name)) tables.push_back({name, job_of_entry(job, name)});
     }
     return tables;
 }

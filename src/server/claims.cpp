@@ -7,6 +7,7 @@
 #include "engine/stand_in.hpp"
 #include "engine/survey.hpp"
 #include "plan/job_rules.hpp"
+#include "plan/naming.hpp"
 #include "project/addresses.hpp"
 
 namespace rowhaul::server {
@@ -27,9 +28,8 @@ std::vector<TableName> written_tables(const Job& job) {
     if (!job.into.empty()) return {{job.into_schema, job.into}};
     std::vector<TableName> tables;
     for (const std::string& name : job.tables) {
-        const auto own = std::ranges::find(job.table_jobs, Strings{name}, &Job::tables);
-        const Job& rules = own == job.table_jobs.end() ? job : *own;
-        const bool is_plain = name.find_first_of("*?.") == std::string::npos &&
+        const Job& rules = job_of_entry(job, name);
+        const bool is_plain = !is_glob(name) && !name.contains('.') &&
                               rules.names == NameStyle::keep && job.exclude.empty();
         if (is_plain || !rules.into.empty())
             tables.push_back({rules.into_schema, rules.into.empty() ? name : rules.into});
@@ -50,13 +50,13 @@ Claims written_claims(const Work& work) {
     if (work.order.request.dry_run) return claims;
     work.for_each_task([&](const project::Task& task) {
         const Job& job = task.job;
-        if (moves_rows(task)) {
+        if (task.moves_rows()) {
             for (const TableName& table : written_tables(job))
                 claims.push_back(table_claim(job.target, table));
         }
         for (const std::string& table : task.clearing.tables)
             claims.push_back(table_claim(job.target, {"", table}));
-        if (moves_rows(task) || task.kind == project::Kind::script)
+        if (task.moves_rows() || task.kind == project::Kind::script)
             claims.push_back(
                 {"name\n" + task.name, formatted("{} {}", to_string(task.kind), task.name)});
         // A load empties its rejects file.
@@ -69,7 +69,7 @@ Claims written_claims(const Work& work) {
 Probe::Probe(const Work& work, const std::stop_token& cancel) : work_(work), limit_(cancel, 2s) {
     if (work.order.request.dry_run) return;
     work.for_each_task([&](const project::Task& task) {
-        if (!moves_rows(task)) return;
+        if (!task.moves_rows()) return;
         if (add_file_locks(task.job)) return;
         try {
             if (!is_read_once(task.job)) survey(task.job);
@@ -96,7 +96,7 @@ void Probe::survey(const Job& given) {
     Job job = given;
     std::shared_ptr<Outlet> outlet;
     if (is_outlet(job.target, job.format)) outlet = open_outlet(job);
-    if (outlet && !job.query.empty() && job.into.empty()) job.into = "query";
+    if (outlet && !job.query.empty()) job.into = query_table(job);
     Sessions& sessions = sessions_.emplace_back(
         outlet ? Databases{open_source(job_of_source(job)), stand_in_for(outlet)}
                : open_databases(job),

@@ -31,7 +31,7 @@ Work::Work(std::shared_ptr<const project::Project> from, Order given)
     task = project::prepare_or_refuse(*project, order.request, variables);
     order.kind = task.kind;
     walk(task, [&](project::Task& each) {
-        if (!moves_rows(each)) return;
+        if (!each.moves_rows()) return;
         Job& job = each.job;
         if (project::is_standard_output(job.target) || one_of(job.source, {"-", "/dev/stdin"})) {
             fail(ErrorKind::usage,
@@ -45,10 +45,6 @@ Work::Work(std::shared_ptr<const project::Project> from, Order given)
 
 void Work::for_each_task(const std::function<void(const project::Task&)>& visit) const {
     walk(task, visit);
-}
-
-bool moves_rows(const project::Task& task) {
-    return task.kind == project::Kind::load || task.kind == project::Kind::sync;
 }
 
 }  // namespace rowhaul::server

@@ -28,6 +28,4 @@ struct Work {
     project::Task task;
 };
 
-bool moves_rows(const project::Task& task);
-
 }  // namespace rowhaul::server
