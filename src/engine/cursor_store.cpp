@@ -48,13 +48,7 @@ void forget_stale_cursors(Run& run, const Survey& survey) {
         const TablePlan& plan = table.plan;
         if ((plan.has_rows != false && plan.mode != Mode::replace) || !has_state(survey, plan))
             continue;
-        StateTable state(*survey.target(), plan.work.schema);
-        const auto failure = try_step(*survey.target(), [&] {
-            for (const StoredCursor& cursor : state.cursors()) {
-                if (cursor.table == plan.target.name) state.remove(cursor.id);
-            }
-        });
-        if (failure && failure->kind() != ErrorKind::permission) throw Error(*failure);
+        StateTable(*survey.target(), plan.work.schema).forget({&plan.target.name, 1});
     }
 }
 

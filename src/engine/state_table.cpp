@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/units.hpp"
+#include "engine/run.hpp"
 #include "plan/helper_names.hpp"
 
 namespace rowhaul {
@@ -60,6 +61,15 @@ bool StateTable::update(const std::string& id, const std::string& state) {
     return target_.execute(formatted("UPDATE {} SET state = {}, updated = '{}' WHERE id = {}",
                                      name_, dialect_.literal(state), utc_stamp(),
                                      dialect_.literal(id))) > 0;
+}
+
+void StateTable::forget(std::span<const TableName> tables) {
+    const auto failure = try_step(target_, [&] {
+        for (const StoredCursor& cursor : cursors()) {
+            if (std::ranges::contains(tables, cursor.table)) remove(cursor.id);
+        }
+    });
+    if (failure && failure->kind() != ErrorKind::permission) throw Error(*failure);
 }
 
 void StateTable::drop_if_empty() {

@@ -26,6 +26,9 @@ public:
     /// False if there is no such row.
     bool update(const std::string& id, const std::string& state);
     void remove(const std::string& id);
+    /// Within a transaction. Does nothing if the state table is another user's: a load of an empty
+    /// table starts over all the same.
+    void forget(std::span<const TableName> tables);
     /// Outside a transaction.
     void drop_if_empty();
 

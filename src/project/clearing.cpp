@@ -41,21 +41,6 @@ std::vector<TableName> find_tables(const Clearing& clearing, const Inventory& in
     return {tables.begin(), tables.end()};
 }
 
-void forget_cursors(Connection& database, const Inventory& inventory,
-                    std::span<const TableName> tables) {
-    for (const Relation& relation : inventory.relations) {
-        if (relation.name.name != state_table_name) continue;
-        StateTable state(database, relation.name.schema);
-        const auto failure = try_step(database, [&] {
-            for (const StoredCursor& cursor : state.cursors()) {
-                if (std::ranges::contains(tables, cursor.table)) state.remove(cursor.id);
-            }
-        });
-        // It is another user's. A load of an empty table starts over all the same.
-        if (failure && failure->kind() != ErrorKind::permission) throw Error(*failure);
-    }
-}
-
 /// Returns how many rows each table had.
 std::vector<std::uint64_t> delete_rows(Connection& database, std::span<const TableName> names) {
     const auto plans = collect(names, [&](const TableName& name) {
@@ -92,7 +77,10 @@ void clear_tables(Sessions& sessions, const Clearing& clearing, Report& report) 
     lock_tables(sessions, *database, tables);
     database->begin(Writes::user_tables);
     const auto counts = delete_rows(*database, tables);
-    forget_cursors(*database, inventory, tables);
+    for (const Relation& relation : inventory.relations) {
+        if (relation.name.name == state_table_name)
+            StateTable(*database, relation.name.schema).forget(tables);
+    }
     sessions.shielded([&] { database->execute("COMMIT"); });
     for (std::size_t i = 0; i < tables.size(); ++i) {
         report.tables.push_back({.table = tables[i].name,
