@@ -1,18 +1,13 @@
 #pragma once
 
 #include "engine/attempt.hpp"
+#include "engine/job_ends.hpp"
 #include "rowhaul/job.hpp"
 #include "rowhaul/report.hpp"
 
 namespace rowhaul {
 
 Status status_of(const Error& error);
-std::shared_ptr<Database> open_source(const Job& job);
-/// Opens both addresses; a malformed one is a usage error.
-Databases open_databases(const Job& job);
-
-/// Refuses a `--rejects` that names this file, which is the job's source or target.
-void check_rejects_apart(const Job& job, const std::string& file);
 /// Gives the report of a finished run that rejected rows its status, and says where they are.
 void note_rejects(const Rejects& rejects, Report& report);
 

@@ -1,7 +1,7 @@
 #include "project/check.hpp"
 
 #include "core/fail.hpp"
-#include "engine/job_check.hpp"
+#include "engine/job_ends.hpp"
 #include "engine/outcome.hpp"
 #include "engine/report_json.hpp"
 #include "project/addresses.hpp"

@@ -1,8 +1,7 @@
 #include "project/job_maker.hpp"
 
 #include "core/fail.hpp"
-#include "engine/job_check.hpp"
-#include "engine/outcome.hpp"
+#include "engine/job_ends.hpp"
 #include "plan/job_rules.hpp"
 #include "project/addresses.hpp"
 #include "project/fields.hpp"

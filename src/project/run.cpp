@@ -4,7 +4,7 @@
 
 #include "core/format.hpp"
 #include "core/units.hpp"
-#include "engine/job_check.hpp"
+#include "engine/job_ends.hpp"
 #include "engine/outcome.hpp"
 #include "project/addresses.hpp"
 #include "project/statements.hpp"

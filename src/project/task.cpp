@@ -1,7 +1,7 @@
 #include "project/task.hpp"
 
 #include "core/fail.hpp"
-#include "engine/job_check.hpp"
+#include "engine/job_ends.hpp"
 #include "engine/rejects.hpp"
 #include "plan/job_rules.hpp"
 #include "plan/naming.hpp"

@@ -1,8 +1,7 @@
 #include <ranges>
 
 #include "connectors/outlets.hpp"
-#include "engine/job_check.hpp"
-#include "engine/outcome.hpp"
+#include "engine/job_ends.hpp"
 #include "engine/report_json.hpp"
 #include "plan/job_rules.hpp"
 #include "plan/naming.hpp"

@@ -3,7 +3,7 @@
 #include "connector/table_locks.hpp"
 #include "connectors/outlets.hpp"
 #include "core/format.hpp"
-#include "engine/outcome.hpp"
+#include "engine/job_ends.hpp"
 #include "engine/stand_in.hpp"
 #include "engine/survey.hpp"
 #include "plan/job_rules.hpp"
