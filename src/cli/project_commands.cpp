@@ -3,7 +3,7 @@
 #include "cli/job_arguments.hpp"
 #include "cli/run_progress.hpp"
 #include "core/fail.hpp"
-#include "engine/json_text.hpp"
+#include "engine/report_json.hpp"
 #include "project/check.hpp"
 #include "project/keys.hpp"
 #include "project/schema.hpp"
@@ -122,8 +122,7 @@ public:
     int run(const Call& call) override {
         const Strings files = project::start_project(folder_);
         if (call.as_json) {
-            print_line(stdout, formatted(R"({{"status":"ok","files":[{}]}})",
-                                         join(files, ",", json_string)));
+            print_line(stdout, dump({{"status", "ok"}, {"files", files}}));
             return 0;
         }
         print_line(stdout, "Made " + join(files, ", ") + ".");

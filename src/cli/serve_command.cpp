@@ -1,7 +1,7 @@
 #include "cli/job_arguments.hpp"
 #include "core/format.hpp"
 #include "core/units.hpp"
-#include "engine/json_text.hpp"
+#include "engine/report_json.hpp"
 #include "server/server.hpp"
 
 namespace rowhaul::cli {
@@ -17,8 +17,7 @@ void announce(const server::Serving& serving, bool as_json) {
     const std::string& link = serving.sign_in_link;
     if (as_json) {
         print_line(stdout,
-                   formatted(R"({{"status":"ok","url":{},"sign_in":{}}})", json_string(serving.url),
-                             link.empty() ? "null" : json_string(link)));
+                   dump({{"status", "ok"}, {"url", serving.url}, {"sign_in", or_null(link)}}));
     } else {
         print_line(stdout, formatted("Serving {} at {}", serving.project, serving.url));
         if (!link.empty()) print_line(stdout, "Sign in: " + link);

@@ -35,6 +35,13 @@ std::string_view to_string(ErrorKind kind) {
     return names.at(std::to_underlying(kind));
 }
 
+std::string_view stage_name(Stage stage) {
+    constexpr std::array names{"waiting",  "transforming", "profiling", "loading",
+                               "indexing", "matching",     "applying",  "done"};
+    static_assert(names.size() == std::to_underlying(Stage::done) + 1);
+    return names.at(std::to_underlying(stage));
+}
+
 int exit_code(Status status) {
     constexpr std::array codes{0, 1, 2, 3, 3, 4, 5, 5};
     return codes.at(std::to_underlying(status));
@@ -61,7 +68,7 @@ Json table_as_json(const TableReport& table, bool dry_run) {
                            {"truncates", table.changes.truncates}};
     }
     if (!dry_run) return json;
-    json["estimated_rows"] = table.estimated_rows ? Json(*table.estimated_rows) : Json();
+    json["estimated_rows"] = or_null(table.estimated_rows);
     json["ddl"] = table.ddl;
     json["columns"] = Json::array();
     for (const ColumnReport& column : table.columns) {
@@ -82,8 +89,17 @@ TableReport table_from_json(const Json& json) {
                       .write = json.at("write"),
                       .write_reason = json.at("write_reason"),
                       .chunks = json.at("chunks")};
-    for (const auto& [name, count] : count_fields) table.rows.*count = json.value(name, 0UL);
+    for (const auto& [name, count] : count_fields) table.rows.*count = json.at(name);
     return table;
+}
+
+Json sync_as_json(const SyncStatus& sync) {
+    return {{"id", sync.id},
+            {"position", sync.position},
+            {"lag_seconds", sync.lag_seconds},
+            {"behind_bytes", sync.behind_bytes},
+            {"retained_bytes", sync.retained_bytes},
+            {"changes", sync.changes}};
 }
 
 std::string dump(const Json& json) {
@@ -97,14 +113,7 @@ std::string to_json(const Report& report) {
     if (report.status == Status::failed) json["error_kind"] = to_string(report.error_kind);
     if (report.dry_run) json["dry_run"] = true;
     json["retries"] = report.retries;
-    if (const auto& sync = report.sync) {
-        json["sync"] = {{"id", sync->id},
-                        {"position", sync->position},
-                        {"lag_seconds", sync->lag_seconds},
-                        {"behind_bytes", sync->behind_bytes},
-                        {"retained_bytes", sync->retained_bytes},
-                        {"changes", sync->changes}};
-    }
+    if (report.sync) json["sync"] = sync_as_json(*report.sync);
     json["tables"] = Json::array();
     for (const TableReport& table : report.tables)
         json["tables"].push_back(table_as_json(table, report.dry_run));

@@ -18,15 +18,13 @@ namespace {
 std::string progress_json(const std::vector<cli::Progress::Line>& lines,
                           const std::optional<SyncStatus>& sync) {
     const auto described = [](const cli::Progress::Line& line) {
-        constexpr std::array stages{"waiting",  "transforming", "profiling", "loading",
-                                    "indexing", "matching",     "applying",  "done"};
         return Json{{"table", line.name},
-                    {"stage", stages.at(std::to_underlying(line.stage))},
+                    {"stage", stage_name(line.stage)},
                     {"rows", line.rows},
-                    {"estimated_rows", line.expected ? Json(*line.expected) : Json()}};
+                    {"estimated_rows", or_null(line.expected)}};
     };
     Json json{{"tables", collect(lines, described)}};
-    if (sync) json["sync"] = Json::parse(to_json(Report{.sync = sync})).at("sync");
+    if (sync) json["sync"] = sync_as_json(*sync);
     return dump(json);
 }
 

@@ -5,7 +5,6 @@
 #include "engine/report_json.hpp"
 #include "project/addresses.hpp"
 #include "server/lookup.hpp"
-#include "server/nullable.hpp"
 #include "values/text_form.hpp"
 
 namespace rowhaul::server {

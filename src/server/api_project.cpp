@@ -1,7 +1,6 @@
 #include "engine/report_json.hpp"
 #include "project/addresses.hpp"
 #include "server/lookup.hpp"
-#include "server/nullable.hpp"
 
 namespace rowhaul::server {
 namespace {

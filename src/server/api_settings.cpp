@@ -8,7 +8,6 @@
 #include "project/addresses.hpp"
 #include "project/keys.hpp"
 #include "server/lookup.hpp"
-#include "server/nullable.hpp"
 
 namespace rowhaul::server {
 namespace {

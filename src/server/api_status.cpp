@@ -1,5 +1,5 @@
 #include "built_in.hpp"
-#include "engine/json_text.hpp"
+#include "engine/report_json.hpp"
 #include "server/call.hpp"
 
 namespace rowhaul::server {
@@ -54,8 +54,9 @@ Response show_metrics(const Call& call) {
 }
 
 Response show_caller(const Call& call) {
-    return {formatted(R"({{"name":{},"role":"{}","version":"{}"}})", json_string(call.user_name()),
-                      to_string(call.user.value_or(User()).role), program_version)};
+    return {dump({{"name", call.user_name()},
+                  {"role", to_string(call.user.value_or(User()).role)},
+                  {"version", program_version}})};
 }
 
 }  // namespace

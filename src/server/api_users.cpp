@@ -1,23 +1,22 @@
-#include "engine/json_text.hpp"
+#include "engine/report_json.hpp"
 #include "server/call.hpp"
 
 namespace rowhaul::server {
 namespace {
 
-std::string json_of(const User& user) {
-    const bool is_built_in = user.created_at.empty();
-    return formatted(R"({{"name":{},"role":"{}","created_at":{},"built_in":{}}})",
-                     json_string(user.name), to_string(user.role),
-                     is_built_in ? "null" : json_string(user.created_at), is_built_in);
+Json json_of(const User& user) {
+    return {{"name", user.name},
+            {"role", to_string(user.role)},
+            {"created_at", or_null(user.created_at)},
+            {"built_in", user.created_at.empty()}};
 }
 
 std::string with_token(const User& user, const std::string& token) {
-    return formatted(R"({{"name":{},"role":"{}","token":"{}"}})", json_string(user.name),
-                     to_string(user.role), token);
+    return dump({{"name", user.name}, {"role", to_string(user.role)}, {"token", token}});
 }
 
 Response list_users(const Call& call) {
-    return {json_array(collect(call.server.users.all(), json_of))};
+    return {dump(collect(call.server.users.all(), json_of))};
 }
 
 Response add_user(const Call& call) {
@@ -28,8 +27,8 @@ Response add_user(const Call& call) {
 }
 
 Response change_role(const Call& call) {
-    const Body body(call.request, {"role"});
-    return {json_of(call.server.users.set_role(call.argument, role_named(body.required("role"))))};
+    const Role role = role_named(Body(call.request, {"role"}).required("role"));
+    return {dump(json_of(call.server.users.set_role(call.argument, role)))};
 }
 
 Response renew_token(const Call& call) {

@@ -2,6 +2,7 @@
 
 #include "core/format.hpp"
 #include "core/units.hpp"
+#include "engine/report_json.hpp"
 #include "plan/job_rules.hpp"
 #include "server/complaint.hpp"
 

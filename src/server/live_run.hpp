@@ -9,8 +9,6 @@
 
 namespace rowhaul::server {
 
-std::string_view stage_name(Stage stage);
-
 /// A run from when it is queued until it is in the history. Any thread may use it.
 class LiveRun : public project::RunObserver {
 public:

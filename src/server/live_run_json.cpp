@@ -2,7 +2,6 @@
 
 #include "engine/report_json.hpp"
 #include "server/live_run.hpp"
-#include "server/nullable.hpp"
 
 namespace rowhaul::server {
 namespace {
@@ -17,13 +16,6 @@ double rounded(double number) {
 }
 
 }  // namespace
-
-std::string_view stage_name(Stage stage) {
-    constexpr std::array names{"waiting",  "transforming", "profiling", "loading",
-                               "indexing", "matching",     "applying",  "done"};
-    static_assert(names.size() == std::to_underlying(Stage::done) + 1);
-    return names.at(std::to_underlying(stage));
-}
 
 Json LiveRun::summary_json(const StepReport* end) const {
     constexpr std::array triggers{"api", "schedule", "restart"};
@@ -55,7 +47,7 @@ Json LiveRun::summary_json(const StepReport* end) const {
         {"rows_per_second", rounded(end != nullptr ? mean_rate : samples_.recent_rate())}};
     if (end != nullptr && !end->outcome.error.empty()) json["error"] = end->outcome.error;
     if (const auto& sync = end != nullptr && end->outcome.sync ? end->outcome.sync : sync_)
-        json["sync"] = Json::parse(to_json(Report{.sync = sync})).at("sync");
+        json["sync"] = sync_as_json(*sync);
     return json;
 }
 

@@ -1,8 +1,8 @@
 #include "server/router.hpp"
 
 #include "core/url.hpp"
-#include "engine/json_text.hpp"
 #include "engine/outcome.hpp"
+#include "engine/report_json.hpp"
 #include "server/assets.hpp"
 
 namespace rowhaul::server {
@@ -46,10 +46,6 @@ void check_query(const Route& route, const Request& request) {
     }
 }
 
-Response refusal(int status, std::string_view message, std::string_view more_members = {}) {
-    return {formatted(R"({{"error":{}{}}})", json_string(message), more_members), status};
-}
-
 }  // namespace
 
 Router::Router(Services& server, bool has_tls, Strings proxy_hosts)
@@ -65,12 +61,11 @@ Response Router::answer(const Request& request) const {
         check_site(request);
         return dispatch(request);
     } catch (const Busy& busy) {
-        return refusal(busy.status(), busy.what(),
-                       R"(,"id":)" + (busy.holder ? std::to_string(*busy.holder) : "null"));
+        return {dump({{"error", busy.what()}, {"id", or_null(busy.holder)}}), busy.status()};
     } catch (const HttpError& error) {
-        return refusal(error.status(), error.what());
+        return {dump({{"error", error.what()}}), error.status()};
     } catch (...) {
-        return refusal(500, message_of(current_error()));
+        return {dump({{"error", message_of(current_error())}}), 500};
     }
 }
 
