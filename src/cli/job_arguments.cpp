@@ -7,7 +7,7 @@
 namespace rowhaul::cli {
 namespace {
 
-/// A command takes these only to refuse them with a reason, also where a project sets them.
+/// A command takes these only to refuse them with a reason, also where a connection sets them.
 bool is_only_refused(const options::Option& option, options::Use use) {
     if (use == options::for_sync) return one_of(option.key, {"where", "params"});
     if (use == options::for_shards) return one_of(option.key, {"transform", "cursor"});

@@ -3,10 +3,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <condition_variable>
-
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
+#include "core/background.hpp"
 #include "core/format.hpp"
 #include "core/units.hpp"
 
@@ -34,12 +33,10 @@ Progress::Progress(Watcher watcher)
       variables_(used_variables()),
       on_terminal_(isatty(STDERR_FILENO) != 0) {
     painter_ = std::jthread([this](const std::stop_token& stop) {
-        std::unique_lock lock(mutex_);
-        std::condition_variable_any never;
-        while (
-            never.wait_for(lock, stop, on_terminal_ || watcher_ ? 100ms : 5s, [] { return false; }),
-            !stop.stop_requested())
+        while (sleep_unless_stopped(stop, on_terminal_ || watcher_ ? 100ms : 5s)) {
+            const std::scoped_lock lock(mutex_);
             draw();
+        }
     });
 }
 

@@ -32,7 +32,7 @@ public:
             "format", "FORMAT",
             "table, csv, tsv, jsonl, json or arrow. Default: table on a terminal, else csv",
             format_));
-        // Not from a project's defaults, which are meant for its tables.
+        // Not from a named connection's options, which are meant for its tables.
         const options::Options of_loads = options::job_options(reading_);
         for (const char* key : {"split_by", "jobs"})
             usage.options.push_back(*project::find_option(of_loads, key));

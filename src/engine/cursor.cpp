@@ -173,8 +173,7 @@ void Cursor::observe_dynamic(std::string_view stored) {
     if (!time) {
         fail(
             "--cursor needs numbers or timestamps of the form YYYY-MM-DD HH:MM:SS, and column {} "
-            "holds something else; "
-            "convert it in a --query",
+            "holds something else; convert it in a --query",
             column_.name);
     }
     saw_times_ = true;

@@ -20,7 +20,7 @@ std::string pairs(const std::map<std::string, std::string>& map) {
     return id_of(collect(map, [](const auto& pair) { return id_of({pair.first, pair.second}); }));
 }
 
-/// Adds nothing for a job with neither, whose ids are stored by earlier versions.
+/// Adds the job's map and its transform, if it has them.
 Strings with_reshaping(Strings parts, const Job& job) {
     Strings rules = collect(job.map, [](const ColumnRule& rule) {
         return id_of({rule.target, rule.source, std::to_string(std::to_underlying(rule.form)),

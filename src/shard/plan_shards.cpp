@@ -147,8 +147,7 @@ Report plan_shards(const Job& job, const ShardRequest& request, const Ready& rea
     if (is_planned && !report.error.empty()) {
         report.error +=
             "; the snapshot is no longer held, so unless all shards are in, make a new plan, or "
-            "drop "
-            "this one's work tables with `rowhaul leftovers TARGET --remove`";
+            "drop this one's work tables with `rowhaul leftovers TARGET --remove`";
     }
     return report;
 }

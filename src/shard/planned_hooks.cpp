@@ -31,8 +31,7 @@ Snapshot PlannedHooks::begin_snapshot(Database& source,
         if (error.is_outside_fault()) throw;
         fail(
             "cannot join the plan's snapshot: {}; `rowhaul shard plan --hold` must stay up, and "
-            "the "
-            "tables unaltered, until all shards are in, so make a new plan",
+            "the tables unaltered, until all shards are in, so make a new plan",
             error.what());
     }
 }

@@ -174,6 +174,15 @@ class ServerDatabase(Database):
             admin.cursor().execute(f"CREATE DATABASE {self.name} {options}")
         self.connection = self.connect()
 
+    def index_list(self, table: str, primary: bool) -> list[Index]:
+        raise NotImplementedError
+
+    def primary_key(self, table: str) -> list[str]:
+        return [name for index in self.index_list(table, True) for name in index.columns]
+
+    def indexes(self, table: str) -> set[Index]:
+        return set(self.index_list(table, False))
+
     def url_as(self, *grants: str) -> str:
         """The address for a new user with just these rights, such as "SELECT ON orders"."""
         user = f"user{next(serial_numbers)}"
@@ -242,12 +251,6 @@ class PostgresDatabase(ServerDatabase):
                  WHERE indrelid = %s::regclass AND indisprimary = %s ORDER BY 1, place"""
         found = grouped(self.query(sql, quote(table), primary))
         return [Index(columns, unique[0]) for columns, unique in found]
-
-    def primary_key(self, table: str) -> list[str]:
-        return [name for index in self.index_list(table, True) for name in index.columns]
-
-    def indexes(self, table: str) -> set[Index]:
-        return set(self.index_list(table, False))
 
     def foreign_keys(self, table: str) -> set[ForeignKey]:
         sql = """SELECT c.oid, own.attname, relname, far.attname, confdeltype, confupdtype
@@ -322,12 +325,6 @@ class MySqlDatabase(ServerDatabase):
                   ORDER BY index_name, seq_in_index"""
         found = grouped(self.query(sql, table, primary))
         return [Index(columns, not repeats[0]) for columns, repeats in found]
-
-    def primary_key(self, table: str) -> list[str]:
-        return [name for index in self.index_list(table, True) for name in index.columns]
-
-    def indexes(self, table: str) -> set[Index]:
-        return set(self.index_list(table, False))
 
     def foreign_keys(self, table: str) -> set[ForeignKey]:
         sql = """SELECT k.constraint_name, column_name, k.referenced_table_name,

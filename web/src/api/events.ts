@@ -1,7 +1,7 @@
 // Server-sent events, read with fetch because EventSource cannot send the token in a header.
 import { send } from "./request";
 
-/** The server speaks at least every 15 s, so a longer silence is a dead connection. */
+/** The server speaks at least every 5 s, so this much silence is a dead connection. */
 const silenceMs = 40_000;
 const firstRetryMs = 500;
 const lastRetryMs = 8000;
