@@ -265,7 +265,7 @@ class RunOptions(TypedDict, total=False):
 
 
 class SelectOptions(TypedDict, total=False):
-    # Binds :NAME in --query or --where
+    # Binds :NAME in the SQL
     params: Mapping[str, Scalar] | None
     # Behind odbc: oracle, informix, sqlserver, postgres, mysql, sqlite or generic. Default:
     # detected

@@ -28,6 +28,9 @@ public:
             .examples = select_examples,
             .arguments = {arguments_.source(), {"SQL", "A statement that gives rows", &sql_}},
             .options = arguments_.options()};
+        for (options::Option& option : usage.options) {
+            if (option.key == "params") option.help = "Binds :NAME in the SQL";
+        }
         usage.options.push_back(options::text(
             "format", "FORMAT",
             "table, csv, tsv, jsonl, json or arrow. Default: table on a terminal, else csv",

@@ -1,12 +1,23 @@
 #include "select/statement.hpp"
 
 #include "core/fail.hpp"
+#include "core/file_address.hpp"
 #include "core/units.hpp"
 #include "engine/outcome.hpp"
 #include "plan/job_rules.hpp"
 #include "values/profile.hpp"
 
 namespace rowhaul {
+namespace {
+
+std::shared_ptr<Database> open_queried(const Query& query) {
+    if (parse_file_address(query.source, ""))
+        fail(ErrorKind::usage,
+             "select needs a source that runs SQL; copy the files to an SQLite file first");
+    return open_source({.source = query.source, .dialect = query.dialect});
+}
+
+}  // namespace
 
 template <class Step>
 auto RunningStatement::guarded(const Step& step) {
@@ -14,9 +25,14 @@ auto RunningStatement::guarded(const Step& step) {
         sessions_.check();
         return step();
     } catch (...) {
-        const Error error = current_error();
-        sessions_.stop({error.kind(), message_of(error), error.column()});
-        sessions_.check();
+        sessions_.stop(current_error());
+        try {
+            sessions_.check();
+        } catch (const Error& first) {
+            // Connectors word their advice for a copy.
+            throw Error(first.kind(), replace_all(message_of(first), " a --query", " the SQL"),
+                        first.column());
+        }
         throw;
     }
 }
@@ -25,10 +41,7 @@ RunningStatement::RunningStatement(const Query& query, const Format& format,
                                    const std::stop_token& cancel)
     : query_(query),
       cancellation_(cancel, query.timeout),
-      sessions_(
-          {open_source({.source = query.source, .query = query.sql, .dialect = query.dialect}),
-           nullptr},
-          cancellation_) {
+      sessions_({open_queried(query), nullptr}, cancellation_) {
     guarded([&] {
         Database& database = sessions_.database(Side::source);
         if (query.batch_rows == 0) fail(ErrorKind::usage, "a batch has at least one row");

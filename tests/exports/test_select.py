@@ -144,3 +144,11 @@ def test_arrow(rowhaul, source, items, tmp_path):
     assert table.column_names == ["id", "name", "id"]
     columns = [column.to_pylist() for column in table.columns]
     assert list(zip(*columns, strict=True)) == [(n, name, n) for n, name in items]
+
+
+def test_it_does_not_speak_of_an_option_of_copy(rowhaul):
+    (rowhaul.folder / "items.csv").write_text("id\n1\n")
+    refused = rowhaul.run("select", "items.csv", "SELECT * FROM items")
+    assert refused.code == 2
+    assert "select needs a source that runs SQL" in refused.error
+    assert "--query" not in refused.error + printed(rowhaul.run("select", "--help"))

@@ -220,6 +220,7 @@ def test_values_go_through_the_generic_dialect(copy, rowhaul, source, target, gr
 
 
 @routes([("odbc-postgres", "sqlite")])
-def test_a_value_that_cannot_be_read_exactly_is_named(copy, source):
+def test_a_value_that_cannot_be_read_exactly_is_named(copy, rowhaul, source):
     source.create("items", "id integer, day date", [(1, "2020-01-01"), (2, "0044-03-15 BC")])
     copy.refused(naming=("items", "day", "row 2", "0044-03-15 BC", "--query"))
+    assert rowhaul.run("select", source, "SELECT * FROM items").error.endswith("in the SQL")
