@@ -133,8 +133,7 @@ int run_command_line(int count, char** words, const std::stop_token& cancel) {
     } catch (const CLI::ParseError& error) {
         return finish({.status = Status::usage, .error = usage_message(app, error)}, call);
     } catch (...) {
-        const Error error = current_error();
-        return finish({.status = status_of(error), .error = message_of(error)}, call);
+        return finish(report_of(current_error()), call);
     }
 }
 

@@ -22,6 +22,10 @@ void note_rejects(const Rejects& rejects, Report& report) {
     report.notes.push_back(formatted("the rejected rows are in {}", rejects.path()));
 }
 
+Report report_of(const Error& error) {
+    return {.status = status_of(error), .error = message_of(error), .error_kind = error.kind()};
+}
+
 Report reported(const Job& job, const std::function<void(Report&)>& work) {
     const auto started = std::chrono::steady_clock::now();
     Report report;

@@ -11,6 +11,9 @@ Status status_of(const Error& error);
 /// Gives the report of a finished run that rejected rows its status, and says where they are.
 void note_rejects(const Rejects& rejects, Report& report);
 
+/// The report of something that failed before it had one.
+Report report_of(const Error& error);
+
 /// Times the work, and puts what it throws in the report that it fills.
 Report reported(const Job& job, const std::function<void(Report&)>& work);
 

@@ -37,10 +37,7 @@ void perform(const Request& request, const cli::Call& call) {
         set_options(usage.options, request);
         command->run(call);
     } catch (...) {
-        const Error error = current_error();
-        cli::finish(
-            {.status = status_of(error), .error = message_of(error), .error_kind = error.kind()},
-            call);
+        cli::finish(report_of(current_error()), call);
     }
 }
 

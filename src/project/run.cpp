@@ -83,12 +83,10 @@ void sum_up(StepReport& group) {
 
 StepReport refusal(const Project& project, const std::string& name, const Error& error) {
     const Runnable* named = project.runnable(name);
-    return {
-        .kind = named == nullptr ? Kind::load : named->kind,
-        .name = name,
-        .skipped = false,
-        .outcome = {
-            .status = status_of(error), .error = message_of(error), .error_kind = error.kind()}};
+    return {.kind = named == nullptr ? Kind::load : named->kind,
+            .name = name,
+            .skipped = false,
+            .outcome = report_of(error)};
 }
 
 class Runner {

@@ -151,3 +151,9 @@ def test_without_json_an_error_leaves_standard_output_empty(rowhaul):
     result = rowhaul.run("copy", "mistyped.db", "new.db")
     assert (result.code, result.stdout) == (1, "")
     assert "mistyped.db" in result.error
+
+
+@pytest.mark.parametrize("command", ["cursors", "leftovers"])
+def test_upkeep_tells_the_kind_of_its_error(rowhaul, dead_port, command):
+    result = rowhaul.run(command, f"postgres://etl@127.0.0.1:{dead_port}/shop", "--json").failed()
+    assert result.report["error_kind"] == "transient"
