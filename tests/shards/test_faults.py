@@ -155,3 +155,36 @@ def test_a_file_that_is_no_plan_is_not_overwritten(shards, items):
     shards.file.write_text("notes")
     shards.plan("--at-rest").misused("no plan file")
     assert shards.file.read_text() == "notes"
+
+
+@pytest.mark.parametrize("option", ["transform: same.js", "cursor: id"])
+def test_a_connections_transform_or_cursor_is_refused(rowhaul, source, target, items, option):
+    """A project's `defaults` reach no command line, so there it is not in the way."""
+    (rowhaul.folder / "same.js").write_text("export const transform = (rows) => rows;")
+
+    def plan(defaults="", of_target=""):
+        (rowhaul.folder / "rowhaul.yaml").write_text(
+            f"defaults: {{{defaults}}}\n"
+            f"connections: {{shop: '{source.url}', copy: {{url: '{target.url}', {of_target}}}}}\n"
+        )
+        return rowhaul.run("shard", "plan", "shop", "copy", "plan.json", "--at-rest", "--json")
+
+    plan(of_target=option).misused("shards take no", "--" + option.partition(":")[0])
+    assert not (rowhaul.folder / "plan.json").exists()
+    assert target.names() == []
+    plan(defaults=option).ok()
+
+
+@targets(MYSQLS)
+def test_a_half_published_finish_says_so_and_can_run_again(shards, rowhaul, source, target, items):
+    source.create("known", "n integer", [(1,)])
+    target.create("known", "n integer")
+    shards.plan("--at-rest").ok()
+    shards.run_all()
+    rowhaul.environment["ROWHAUL_FAIL_AT"] = "before-rename:1:error"
+    # rowhaul.spark keeps the work tables when it reads these words.
+    shards.finish().failed("the same command publishes")
+    del rowhaul.environment["ROWHAUL_FAIL_AT"]
+    shards.finish().ok()
+    assert (target.rows("known"), target.rows("items")) == ([(1,)], items)
+    assert target.leftovers() == []
