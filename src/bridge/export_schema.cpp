@@ -23,14 +23,11 @@ Type arrow_integer(const Type& from) {
 }
 
 Type arrow_decimal(const Type& from) {
-    if (from.flavour == Flavour::unsigned64)
-        return {
-            .kind = Kind::decimal, .flavour = from.flavour, .native = "uint64", .precision = 20};
-    const int scale = std::max(from.scale, 0);
-    const int precision = std::max(from.precision - from.scale, 0) + scale;
-    if (from.precision == 0 || precision > widest_arrow_decimal)
+    if (from.flavour == Flavour::unsigned64) return named(unsigned64_type(), "uint64");
+    Type plain = plain_decimal(from);
+    if (from.precision == 0 || plain.precision > widest_arrow_decimal)
         return {.kind = Kind::decimal, .native = "string", .nan = true, .infinity = true};
-    return named(decimal_type(precision, scale), formatted("decimal({},{})", precision, scale));
+    return plain;
 }
 
 Type arrow_time(const Type& from) {
@@ -136,13 +133,8 @@ Type arrow_type(const Type& from) {
     switch (from.kind) {
     case Kind::boolean: return {.kind = from.kind, .native = "boolean"};
     case Kind::integer: return arrow_integer(from);
-    case Kind::float32:
-    case Kind::float64:
-        return {.kind = from.kind,
-                .native = from.kind == Kind::float32 ? "float" : "double",
-                .nan = true,
-                .infinity = true,
-                .negative_zero = true};
+    case Kind::float32: return named(float_type(from.kind), "float");
+    case Kind::float64: return named(float_type(from.kind), "double");
     case Kind::decimal: return arrow_decimal(from);
     case Kind::date: return {.kind = from.kind, .native = "date"};
     case Kind::time: return arrow_time(from);

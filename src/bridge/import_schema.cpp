@@ -5,14 +5,6 @@
 namespace rowhaul::bridge {
 namespace {
 
-Type floating(Kind kind) {
-    return {.kind = kind,
-            .native = kind == Kind::float32 ? "float" : "double",
-            .nan = true,
-            .infinity = true,
-            .negative_zero = true};
-}
-
 Type string_type() {
     return {.kind = Kind::text, .native = "string", .nul = true};
 }
@@ -64,15 +56,10 @@ void ColumnImporter::describe_plain(char format) {
     switch (format) {
     case 'n': return set(Layout::nothing, 0, named(string_type(), "null"));
     case 'b': return set(Layout::bits, 0, {.kind = Kind::boolean, .native = "boolean"});
-    case 'L':
-        return set(Layout::unsigned_integer, 8,
-                   {.kind = Kind::decimal,
-                    .flavour = Flavour::unsigned64,
-                    .native = "uint64",
-                    .precision = 20});
-    case 'e': return set(Layout::half, 2, floating(Kind::float32));
-    case 'f': return set(Layout::real, 4, floating(Kind::float32));
-    case 'g': return set(Layout::real, 8, floating(Kind::float64));
+    case 'L': return set(Layout::unsigned_integer, 8, named(unsigned64_type(), "uint64"));
+    case 'e': return set(Layout::half, 2, named(float_type(Kind::float32), "float"));
+    case 'f': return set(Layout::real, 4, named(float_type(Kind::float32), "float"));
+    case 'g': return set(Layout::real, 8, named(float_type(Kind::float64), "double"));
     case 'u':
     case 'U': return set(Layout::varying, format == 'u' ? 4 : 8, string_type());
     case 'z':
@@ -91,9 +78,7 @@ void ColumnImporter::describe_decimal(std::string_view arguments) {
     if (std::abs(scale_) > 1000) return;
     layout_ = Layout::decimal;
     width_ = numbers.size() > 2 ? numbers[2] / 8 : 16;
-    const int scale = std::max(scale_, 0);
-    const int precision = std::max(numbers[0] - scale_, 0) + scale;
-    type_ = named(decimal_type(precision, scale), formatted("decimal({},{})", precision, scale));
+    type_ = plain_decimal(decimal_type(numbers[0], scale_));
 }
 
 void ColumnImporter::describe_time(std::string_view format) {

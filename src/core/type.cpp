@@ -1,5 +1,7 @@
 #include "core/type.hpp"
 
+#include "core/format.hpp"
+
 namespace rowhaul {
 
 Type integer_type(int bits, bool is_signed) {
@@ -10,6 +12,23 @@ Type integer_type(int bits, bool is_signed) {
 
 Type decimal_type(int precision, int scale) {
     return {.kind = Kind::decimal, .precision = precision, .scale = scale};
+}
+
+Type named_decimal(int precision, int scale) {
+    return named(decimal_type(precision, scale), formatted("decimal({},{})", precision, scale));
+}
+
+Type plain_decimal(const Type& decimal) {
+    const int scale = std::max(decimal.scale, 0);
+    return named_decimal(std::max(decimal.precision - decimal.scale, 0) + scale, scale);
+}
+
+Type unsigned64_type() {
+    return {.kind = Kind::decimal, .flavour = Flavour::unsigned64, .precision = 20};
+}
+
+Type float_type(Kind kind) {
+    return {.kind = kind, .nan = true, .infinity = true, .negative_zero = true};
 }
 
 Type calendar_type(Kind kind, int scale) {

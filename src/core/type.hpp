@@ -52,6 +52,7 @@ enum class Flavour {
     year,
     /// A decimal from 0 to 2^64 - 1.
     unsigned64,
+    /// JSON that stands for an array or a record of the source.
     composite,
     /// An enumeration whose labels the catalog may have garbled.
     unsure_labels,
@@ -122,12 +123,22 @@ constexpr int packed_decimal_digits = 38;
 
 Type integer_type(int bits, bool is_signed = true);
 Type decimal_type(int precision, int scale);
+/// Named as standard SQL spells it.
+Type named_decimal(int precision, int scale);
+/// The narrowest decimal that holds a bounded one, with a scale from 0 to its precision.
+Type plain_decimal(const Type& decimal);
+Type unsigned64_type();
+/// With NaN, the infinities and negative zero.
+Type float_type(Kind kind);
 /// A date, timestamp or instant of the years 1 to 9999.
 Type calendar_type(Kind kind, int scale = 6);
 Type time_of_day_type(int scale = 6);
 Type named(Type type, std::string native);
 
 bool is_number(const Type& type);
+inline bool is_float(const Type& type) {
+    return type.kind == Kind::float32 || type.kind == Kind::float64;
+}
 bool is_calendar(const Type& type);
 bool is_packed_decimal(const Type& type);
 /// The values travel as UTF-8 text.

@@ -46,7 +46,7 @@ Type type_for(Kinds kinds, bool big_integers) {
     if ((kinds & kinds_of(Kind::binary)) != 0) return {.kind = Kind::binary};
     if (kinds == 0 || !is_within(kinds, numbers)) return {.kind = Kind::text, .nul = true};
     if (big_integers || (kinds & kinds_of(Kind::decimal)) != 0) return any_decimal();
-    return {.kind = Kind::float64, .nan = true, .infinity = true, .negative_zero = true};
+    return float_type(Kind::float64);
 }
 
 /// As SQLite stores it in a column of numbers, if that gives the same digits back.

@@ -1,4 +1,3 @@
-#include "core/format.hpp"
 #include "files/column_guess.hpp"
 #include "values/calendar.hpp"
 
@@ -10,9 +9,8 @@ namespace {
 constexpr int widest_decimal = 1000;
 
 Type decimal_with_room(int digits, int scale) {
-    const int precision =
-        digits <= double_digits ? double_digits : std::max(digits, packed_decimal_digits);
-    return named(decimal_type(precision, scale), formatted("decimal({},{})", precision, scale));
+    return named_decimal(
+        digits <= double_digits ? double_digits : std::max(digits, packed_decimal_digits), scale);
 }
 
 }  // namespace
@@ -85,11 +83,7 @@ void ColumnGuess::decide_number(const Settings& settings, const Habits& habits,
     } else if (may_be_other && settings.decimal_mark == 0) {
         verdict.remark = "its values need not be numbers; if they are, give --decimal-mark";
     } else if (!only(numbers) ? !reading.beyond_doubles : as_doubles && digits > double_digits) {
-        verdict.type = {.kind = Kind::float64,
-                        .native = "double",
-                        .nan = true,
-                        .infinity = true,
-                        .negative_zero = true};
+        verdict.type = named(float_type(Kind::float64), "double");
     } else if (only(numbers) && !reading.fractions && !reading.beyond_integers) {
         verdict.type = named(integer_type(64), "integer");
     } else if (only(numbers) && digits <= widest_decimal) {

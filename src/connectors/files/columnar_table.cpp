@@ -88,8 +88,7 @@ std::optional<Type> common_type(Type a, const Type& b) {
     if (a.kind != Kind::decimal) return std::nullopt;
     const int scale = std::max(a.scale, b.scale);
     const int whole = std::max(a.precision - a.scale, b.precision - b.scale);
-    return named(decimal_type(whole + scale, scale),
-                 formatted("decimal({},{})", whole + scale, scale));
+    return named_decimal(whole + scale, scale);
 }
 
 class Describer {

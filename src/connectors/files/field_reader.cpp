@@ -16,7 +16,7 @@ Type text_of(Kind kind, std::string native) {
 
 /// Whether the inferred values say all that their text does, to a column of type `to`.
 bool serves(const Type& inferred, const Type& to) {
-    if (to.kind == Kind::float32 || to.kind == Kind::float64) return inferred.kind == to.kind;
+    if (is_float(to)) return inferred.kind == to.kind;
     // Such a column keeps each value's own scale.
     if (to.kind == Kind::decimal && to.precision == 0) return inferred.kind == Kind::integer;
     if (is_number(to)) return is_number(inferred) || inferred.kind == Kind::boolean;

@@ -60,9 +60,8 @@ public:
     }
 
 private:
-    bool is_float() const { return type_.kind == Kind::float32 || type_.kind == Kind::float64; }
     bool is_numeric() const {
-        return is_float() || type_.kind == Kind::integer || type_.kind == Kind::bits;
+        return is_float(type_) || type_.kind == Kind::integer || type_.kind == Kind::bits;
     }
 
     std::uint64_t number(const Values& values, std::size_t row) const {
@@ -74,7 +73,7 @@ private:
 
     MYSQL_BIND typed() const {
         MYSQL_BIND bind{};
-        bind.buffer_type = is_float()                   ? MYSQL_TYPE_DOUBLE
+        bind.buffer_type = is_float(type_)              ? MYSQL_TYPE_DOUBLE
                            : is_numeric()               ? MYSQL_TYPE_LONGLONG
                            : type_.kind == Kind::binary ? MYSQL_TYPE_LONG_BLOB
                                                         : MYSQL_TYPE_STRING;

@@ -38,9 +38,7 @@ std::optional<Type> number_type(const Spelling& spelling, const Server& server) 
         {"tinyint", 8},    {"bool", 8}, {"boolean", 8},  {"smallint", 16},
         {"mediumint", 24}, {"int", 32}, {"integer", 32}, {"bigint", 64}};
     const std::string& word = spelling.word;
-    if (word == "bigint" && spelling.is_unsigned) {
-        return Type{.kind = Kind::decimal, .flavour = Flavour::unsigned64, .precision = 20};
-    }
+    if (word == "bigint" && spelling.is_unsigned) return unsigned64_type();
     if (const auto bits = integer_bits.find(word); bits != integer_bits.end()) {
         Type type = integer_type(bits->second, !spelling.is_unsigned);
         if (bits->second == 8 && spelling.number(0, word == "tinyint" ? 4 : 1) == 1)
@@ -143,10 +141,10 @@ std::string column_spelling(const Type& from, const Server& server) {
     case Kind::float32: return "float";
     case Kind::float64: return "double";
     case Kind::decimal: {
-        const int scale = std::max(from.scale, 0);
-        const int precision = std::max(from.precision - from.scale, 0) + scale;
-        if (from.precision == 0 || precision > 65 || scale > (server.mariadb ? 38 : 30)) break;
-        return formatted("decimal({},{})", precision, scale);
+        const Type plain = plain_decimal(from);
+        if (from.precision == 0 || plain.precision > 65 || plain.scale > (server.mariadb ? 38 : 30))
+            break;
+        return plain.native;
     }
     case Kind::date: return "date";
     case Kind::time:

@@ -32,7 +32,7 @@ void format_flag(const Type&, const Values& values, std::size_t row, Bytes& out)
 
 /// Equal values of such a type are the same to the bit.
 bool is_plain(const Type& type) {
-    return width_of(type) > 0 && type.kind != Kind::float32 && type.kind != Kind::float64;
+    return width_of(type) > 0 && !is_float(type);
 }
 
 }  // namespace
@@ -110,8 +110,7 @@ std::size_t OdbcDialect::longest(const Type& type) const {
 
 Parameter OdbcDialect::parameter(const Column& column) const {
     const Type& type = column.type;
-    const bool is_float = type.kind == Kind::float32 || type.kind == Kind::float64;
-    return {.transfer = is_float                    ? Transfer::real
+    return {.transfer = is_float(type)              ? Transfer::real
                         : type.kind == Kind::binary ? Transfer::bytes
                                                     : Transfer::text,
             .sql_type = sql_type_for(type),

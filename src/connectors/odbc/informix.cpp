@@ -258,8 +258,7 @@ public:
     }
     std::string fingerprint(std::span<const Column> columns) const override {
         const auto field = [&](const Column& column) {
-            const Kind kind = column.type.kind;
-            if (is_long(column.type) || kind == Kind::float32 || kind == Kind::float64)
+            if (is_long(column.type) || is_float(column.type))
                 fail(
                     "Informix cannot tell values of column {} apart exactly; name a key with --key",
                     column.name);

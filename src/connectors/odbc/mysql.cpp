@@ -52,8 +52,7 @@ std::optional<Type> integer_named(const Spelling& spelling) {
     const auto found = bits.find(spelling.word);
     if (found == bits.end()) return std::nullopt;
     const bool is_signed = !spelling.name.contains("unsigned");
-    if (found->second == 64 && !is_signed)
-        return Type{.kind = Kind::decimal, .flavour = Flavour::unsigned64, .precision = 20};
+    if (found->second == 64 && !is_signed) return unsigned64_type();
     Type type = integer_type(found->second, is_signed);
     if (found->second == 8 && spelling.number(0, 4) == 1) type.flavour = Flavour::flag;
     return type;
@@ -175,7 +174,7 @@ public:
     std::string witness(const Column& column) const override {
         const Type& type = column.type;
         const std::string name = quote(column.name);
-        if (type.kind == Kind::float32 || type.kind == Kind::float64) return name + " * 1e0";
+        if (is_float(type)) return name + " * 1e0";
         if (type.kind == Kind::bits) return formatted("LPAD(BIN({}), {}, '0')", name, type.length);
         // Adding nothing takes away the zeros of ZEROFILL.
         if (is_number(type)) return formatted("CONCAT({} + 0)", name);
@@ -222,11 +221,9 @@ public:
     }
     std::string fingerprint(std::span<const Column> columns) const override {
         const auto digest = [&](const Column& column) {
-            const bool is_float =
-                column.type.kind == Kind::float32 || column.type.kind == Kind::float64;
             // Only as JSON does MySQL print every digit of a double.
             const std::string value =
-                is_float ? "JSON_ARRAY(" + witness(column) + ")" : quote(column.name);
+                is_float(column.type) ? "JSON_ARRAY(" + witness(column) + ")" : quote(column.name);
             return formatted("IFNULL(SHA2(CAST({} AS BINARY), 256), '')", value);
         };
         return formatted("UNHEX(SHA2(CONCAT_WS(',', {}), 256))", join(columns, ", ", digest));

@@ -190,7 +190,7 @@ public:
     Parameter parameter(const Column& column) const override {
         Parameter parameter = OdbcDialect::parameter(column);
         const Type held = meaning(type_named(column.type.native));
-        if (held.kind == Kind::float32 || held.kind == Kind::float64) return parameter;
+        if (is_float(held)) return parameter;
         if (is_number(held) || is_calendar(held)) parameter.sql_type = SQL_VARCHAR;
         if (is_number(held)) parameter.marker = "TO_NUMBER(?)";
         if (is_calendar(held))

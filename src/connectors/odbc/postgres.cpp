@@ -218,10 +218,9 @@ private:
         Type type = one_of(name, {"timestamptz", "timestamp with time zone"})
                         ? calendar_type(Kind::instant, spelling.digits(6))
                         : standard_type(spelling);
-        const bool is_float = type.kind == Kind::float32 || type.kind == Kind::float64;
         type.nul = false;
-        type.negative_zero = is_float;
-        type.nan = is_float || type.kind == Kind::decimal;
+        type.negative_zero = is_float(type);
+        type.nan = is_float(type) || type.kind == Kind::decimal;
         type.infinity = is_calendar(type) || (type.nan && type.precision == 0);
         return type;
     }

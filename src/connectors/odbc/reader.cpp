@@ -9,10 +9,6 @@
 namespace rowhaul::odbc {
 namespace {
 
-bool is_float(const Type& type) {
-    return type.kind == Kind::float32 || type.kind == Kind::float64;
-}
-
 Transfer transfer_for(const Type& type, int sql_type) {
     const std::string given = standard_name(sql_type);
     // What the server works out has no type of ours.

@@ -96,10 +96,9 @@ Type meaning(const Type& type) {
 }
 
 std::string decimal_spelling(std::string_view name, const Type& from, int most) {
-    const int scale = std::max(from.scale, 0);
-    const int precision = std::max(from.precision - from.scale, 0) + scale;
-    return from.precision == 0 || precision > most ? ""
-                                                   : formatted("{}({},{})", name, precision, scale);
+    const Type plain = plain_decimal(from);
+    if (from.precision == 0 || plain.precision > most) return {};
+    return formatted("{}({},{})", name, plain.precision, plain.scale);
 }
 
 bool is_time_of_day(const Type& type) {

@@ -87,10 +87,9 @@ std::string column_declaration(const Type& from) {
     case Kind::float64: return "REAL";
     case Kind::decimal: {
         if (from.precision == 0 || from.precision > 1000) return "DECIMAL_TEXT";
-        const int scale = std::max(from.scale, 0);
-        const int precision = std::max(from.precision - from.scale, 0) + scale;
-        return formatted("DECIMAL{}({},{})", precision > exact_digits ? "_TEXT" : "", precision,
-                         scale);
+        const Type plain = plain_decimal(from);
+        return formatted("DECIMAL{}({},{})", plain.precision > exact_digits ? "_TEXT" : "",
+                         plain.precision, plain.scale);
     }
     case Kind::date: return "DATE";
     case Kind::time: return "TIME";
