@@ -44,27 +44,23 @@ std::vector<Type> delivered_types(const Selection& selection) {
 BoundSql bind_parameters(const Dialect& dialect, const std::string& sql,
                          const Parameters& parameters) {
     BoundSql bound;
-    const char* copied = sql.data();
     bool counts_rows = false;
-    for (const Token& token : tokenize(sql, dialect.can.syntax)) {
+    const auto marker = [&](Tokens tokens, std::size_t at) -> std::optional<std::string> {
+        const Token& token = tokens[at];
         const bool goes_on = token.is(",") || token.type == Token::Type::number ||
                              token.type == Token::Type::parameter;
         const bool is_count = std::exchange(
-            counts_rows, token.is("LIMIT") || token.is("OFFSET") || (counts_rows && goes_on));
-        if (token.type != Token::Type::parameter) continue;
+            counts_rows, token.is_any({"LIMIT", "OFFSET"}) || (counts_rows && goes_on));
+        if (token.type != Token::Type::parameter) return std::nullopt;
         const auto parameter = parameters.find(std::string(token.text.substr(1)));
-        if (parameter == parameters.end()) continue;
-        bound.sql.append(copied, token.text.begin());
+        if (parameter == parameters.end()) return std::nullopt;
         // MySQL takes no string as a row count.
-        if (const auto count = to_integer(parameter->second); count && is_count) {
-            bound.sql += std::to_string(*count);
-        } else {
-            bound.values.push_back(parameter->second);
-            bound.sql += dialect.placeholder(bound.values.size());
-        }
-        copied = token.text.end();
-    }
-    bound.sql.append(copied, sql.data() + sql.size());
+        if (const auto count = to_integer(parameter->second); count && is_count)
+            return std::to_string(*count);
+        bound.values.push_back(parameter->second);
+        return dialect.placeholder(bound.values.size());
+    };
+    bound.sql = rewrite_tokens(sql, dialect.can.syntax, marker);
     return bound;
 }
 

@@ -217,6 +217,10 @@ bool Token::is(std::string_view keyword_or_symbol) const {
     return equal_ignoring_case(text, keyword_or_symbol);
 }
 
+bool Token::is_any(std::initializer_list<std::string_view> choices) const {
+    return std::ranges::any_of(choices, [&](std::string_view choice) { return is(choice); });
+}
+
 std::string Token::content(const SqlSyntax& syntax) const {
     if ((type != Type::string && type != Type::name) || text.size() < 2) return std::string(text);
     if (text[0] == '$') {
@@ -282,6 +286,20 @@ std::size_t find_keyword(Tokens tokens, std::string_view keyword) {
                                     return token.depth == tokens[0].depth && token.is(keyword);
                                 }) -
            tokens.begin();
+}
+
+std::string rewrite_tokens(std::string_view sql, const SqlSyntax& syntax,
+                           const Rewriter& rewriter) {
+    const auto tokens = tokenize(sql, syntax);
+    std::string result;
+    const char* copied = sql.begin();
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        const auto replacement = rewriter(tokens, at);
+        if (!replacement) continue;
+        result.append(copied, tokens[at].text.begin()).append(*replacement);
+        copied = tokens[at].text.end();
+    }
+    return result.append(copied, sql.end());
 }
 
 }  // namespace rowhaul

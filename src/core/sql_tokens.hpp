@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +27,7 @@ struct Token {
     int depth;
 
     bool is(std::string_view keyword_or_symbol) const;
+    bool is_any(std::initializer_list<std::string_view> choices) const;
     /// A string's or name's content, without quotes and escapes.
     std::string content(const SqlSyntax& syntax) const;
 };
@@ -43,5 +46,13 @@ std::vector<Tokens> list_items(Tokens tokens);
 Tokens unwrapped(Tokens tokens);
 /// The position of a keyword at the first token's depth, or the number of tokens.
 std::size_t find_keyword(Tokens tokens, std::string_view keyword);
+inline bool has_keyword(Tokens tokens, std::string_view keyword) {
+    return find_keyword(tokens, keyword) < tokens.size();
+}
+
+/// The text to put in place of `tokens[at]`, or nothing to keep it.
+using Rewriter = std::function<std::optional<std::string>(Tokens tokens, std::size_t at)>;
+/// Asks about each token in turn. Comments and white space stay as they are.
+std::string rewrite_tokens(std::string_view sql, const SqlSyntax& syntax, const Rewriter& rewriter);
 
 }  // namespace rowhaul

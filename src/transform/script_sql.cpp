@@ -9,26 +9,21 @@ namespace {
 /// Stands in a hole while the statement is examined.
 constexpr std::string_view marker = "_rowhaul_value";
 
-bool is_any(const Token& token, std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
-}
-
 void check_verb(Tokens tokens, const Dialect& dialect, bool joins) {
     const Token& verb = tokens[0];
     const std::string word = upper(verb.text);
-    if (is_any(verb,
-               {"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE",
-                "PREPARE", "EXECUTE", "XA", "SET", "RESET", "DISCARD", "PRAGMA", "USE"}))
+    if (verb.is_any({"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "SAVEPOINT", "RELEASE",
+                     "PREPARE", "EXECUTE", "XA", "SET", "RESET", "DISCARD", "PRAGMA", "USE"}))
         fail("{} is not for a transform: rowhaul runs the transactions and sessions", word);
     const auto writes_file = [](const Token& first, const Token& second) {
-        return first.is("INTO") && is_any(second, {"OUTFILE", "DUMPFILE"});
+        return first.is("INTO") && second.is_any({"OUTFILE", "DUMPFILE"});
     };
-    if (is_any(verb, {"ATTACH", "VACUUM", "COPY", "LOAD"}) ||
+    if (verb.is_any({"ATTACH", "VACUUM", "COPY", "LOAD"}) ||
         std::ranges::adjacent_find(tokens, writes_file) != tokens.end())
         fail("this {} is not for a transform, which has no files", word);
     if (joins && !dialect.can.transactional_ddl &&
-        !is_any(verb,
-                {"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH", "SELECT", "CALL"})) {
+        !verb.is_any(
+            {"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH", "SELECT", "CALL"})) {
         fail("in {}, {} would commit the load half-way; run it before the load, as an sql step",
              dialect.can.engine, word);
     }
@@ -48,12 +43,11 @@ Strings items_of(const Dialect& dialect, const ScriptSql::Hole& hole) {
 
 /// The hole that is the whole VALUES list of an INSERT. Only there do parts add up to the whole.
 std::optional<std::size_t> divisible_hole(const ScriptSql& sql, Tokens tokens) {
-    if (!is_any(tokens[0], {"INSERT", "REPLACE"})) return std::nullopt;
+    if (!tokens[0].is_any({"INSERT", "REPLACE"})) return std::nullopt;
     const std::size_t at = find_keyword(tokens, "VALUES") + 1;
-    if (at >= tokens.size() || !tokens[at].is(marker) ||
-        find_keyword(tokens.first(at), "SELECT") < at ||
-        (at + 1 < tokens.size() && is_any(tokens[at + 1], {",", "UNION", "EXCEPT", "INTERSECT",
-                                                           "ORDER", "LIMIT", "OFFSET", "FETCH"})))
+    if (at >= tokens.size() || !tokens[at].is(marker) || has_keyword(tokens.first(at), "SELECT") ||
+        (at + 1 < tokens.size() && tokens[at + 1].is_any({",", "UNION", "EXCEPT", "INTERSECT",
+                                                          "ORDER", "LIMIT", "OFFSET", "FETCH"})))
         return std::nullopt;
     const std::size_t hole = std::ranges::count(tokens.first(at), marker, &Token::text);
     return sql.holes[hole].is_list ? std::optional(hole) : std::nullopt;
@@ -112,11 +106,10 @@ Rendered render(const ScriptSql& sql, const Dialect& dialect, bool joins) {
         *text += ' ' + sql.texts[i + 1];
     }
     text->resize(text->size() - surplus);
-    Rendered rendered{
-        divisible ? divided(head, rows, tail, dialect.can) : Strings{head},
-        is_any(tokens[0], {"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}) ||
-            (tokens[0].is("WITH") && (find_keyword(tokens, "SELECT") == tokens.size() ||
-                                      find_keyword(tokens, "INSERT") < tokens.size()))};
+    Rendered rendered{divisible ? divided(head, rows, tail, dialect.can) : Strings{head},
+                      tokens[0].is_any({"INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE"}) ||
+                          (tokens[0].is("WITH") &&
+                           (!has_keyword(tokens, "SELECT") || has_keyword(tokens, "INSERT")))};
     for (const std::string& statement : rendered.statements) {
         if (statement.size() <= dialect.can.max_statement_bytes) continue;
         fail("the statement has {} bytes, and {} takes {}; {}", format_count(statement.size()),

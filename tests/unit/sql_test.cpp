@@ -74,6 +74,15 @@ TEST(Tokenizer, FindsStructure) {
     EXPECT_TRUE(list_items(tokenize("no list", pg)).empty());
 }
 
+TEST(Tokenizer, RewritesTokensAndKeepsWhatLiesBetweenThem) {
+    const auto after_dot = [](Tokens tokens, std::size_t at) {
+        return at > 0 && tokens[at - 1].is(".") ? std::optional(upper(tokens[at].text))
+                                                : std::nullopt;
+    };
+    EXPECT_EQ(rewrite_tokens(" a. b /* .c */ '.d'.e -- .f", pg, after_dot),
+              " a. B /* .c */ '.d'.E -- .f");
+}
+
 TEST(Parameters, AreBoundInOrder) {
     const BoundSql bound = bind_parameters(postgres::PostgresDialect(),
                                            "a = :b::int AND c IN (:a,:b) AND d = :unknown",

@@ -51,8 +51,7 @@ public:
 
 private:
     bool take(std::initializer_list<std::string_view> choices) {
-        const auto is_next = [&](std::string_view choice) { return rest_[0].is(choice); };
-        if (rest_.empty() || std::ranges::none_of(choices, is_next)) return false;
+        if (rest_.empty() || !rest_[0].is_any(choices)) return false;
         rest_ = rest_.subspan(1);
         return true;
     }
@@ -111,8 +110,8 @@ private:
 
     bool is_harmless_clause() {
         if (take({"ADD"})) {
-            if (take({"CONSTRAINT"}) && !rest_.empty() && !rest_[0].is("FOREIGN") &&
-                !rest_[0].is("PRIMARY") && !rest_[0].is("UNIQUE") && !rest_[0].is("CHECK"))
+            if (take({"CONSTRAINT"}) && !rest_.empty() &&
+                !rest_[0].is_any({"FOREIGN", "PRIMARY", "UNIQUE", "CHECK"}))
                 word();
             return take({"INDEX", "KEY", "UNIQUE", "FULLTEXT", "SPATIAL", "CHECK", "PARTITION"});
         }

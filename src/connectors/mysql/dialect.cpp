@@ -44,7 +44,7 @@ void adopt_type(Column& column, const Server& server) {
                       .value();
     const auto words = tokenize(from.native, sql_syntax);
     const auto names_collation = [](const Token& word) {
-        return word.is("COLLATE") || word.is("SET") || word.is("CHARSET");
+        return word.is_any({"COLLATE", "SET", "CHARSET"});
     };
     if (!has_collation(from) || std::any_of(words.begin() + 1, words.end(), names_collation))
         return;
@@ -83,9 +83,7 @@ MySqlDialect::MySqlDialect(Server server)
 
 std::string MySqlDialect::subquery(const std::string& query) const {
     const auto tokens = tokenize(query, sql_syntax);
-    const auto has = [&](std::string_view keyword) {
-        return find_keyword(tokens, keyword) < tokens.size();
-    };
+    const auto has = [&](std::string_view word) { return has_keyword(tokens, word); };
     // The server may drop the order of a subquery that has no limit.
     const bool needs_limit = has("ORDER") && !has("LIMIT") && !has("FETCH");
     return Dialect::subquery(needs_limit ? query + " LIMIT 18446744073709551615" : query);

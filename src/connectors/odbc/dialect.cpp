@@ -53,14 +53,11 @@ std::string OdbcDialect::full_name(const TableName& table) const {
 
 std::string OdbcDialect::translated(const std::string& sql) const {
     // In the standard, a bare name starts with a letter.
-    std::string result;
-    const char* copied = sql.data();
-    for (const Token& token : tokenize(sql, can.syntax)) {
-        if (token.type != Token::Type::word || !token.text.starts_with('_')) continue;
-        result.append(copied, token.text.begin()).append(quote(token.text));
-        copied = token.text.end();
-    }
-    return result.append(copied, sql.data() + sql.size());
+    return rewrite_tokens(sql, can.syntax, [&](Tokens tokens, std::size_t at) {
+        const Token& token = tokens[at];
+        const bool is_ours = token.type == Token::Type::word && token.text.starts_with('_');
+        return is_ours ? std::optional(quote(token.text)) : std::nullopt;
+    });
 }
 
 std::string OdbcDialect::return_to(const std::string& name) const {

@@ -149,9 +149,7 @@ public:
     std::string subquery(const std::string& query) const override {
         // Without a limit, the server may drop the order.
         const auto tokens = tokenize(query, sql_syntax);
-        const auto has = [&](std::string_view word) {
-            return find_keyword(tokens, word) < tokens.size();
-        };
+        const auto has = [&](std::string_view word) { return has_keyword(tokens, word); };
         return Dialect::subquery(has("ORDER") && !has("LIMIT") && !has("FETCH")
                                      ? query + "\nLIMIT 18446744073709551615"
                                      : query);

@@ -64,17 +64,13 @@ public:
 
     std::string translated(const std::string& sql) const override {
         // Our tables have no schema only if they are temporary, and those start with #.
-        std::string result;
-        const char* copied = sql.data();
-        const auto tokens = tokenize(sql, sql_syntax);
-        for (const Token& token : tokens) {
-            if (!token.text.starts_with("\"_rowhaul_") || token.text == quote(position_column) ||
-                &token == tokens.data() || (&token)[-1].is("."))
-                continue;
-            result.append(copied, token.text.begin()).append("\"#");
-            copied = token.text.begin() + 1;
-        }
-        result.append(copied, sql.data() + sql.size());
+        std::string result = rewrite_tokens(sql, sql_syntax, [&](Tokens tokens, std::size_t at) {
+            const std::string_view name = tokens[at].text;
+            const bool is_temporary = name.starts_with("\"_rowhaul_") &&
+                                      name != quote(position_column) && at > 0 &&
+                                      !tokens[at - 1].is(".");
+            return is_temporary ? std::optional(std::string(name).insert(1, "#")) : std::nullopt;
+        });
         // In a batch of its own, the setting ends with the statement.
         return result.starts_with("IF EXISTS (SELECT 1 FROM sys.identity_columns") &&
                        result.contains("; INSERT INTO ")
@@ -216,9 +212,7 @@ public:
     std::string subquery(const std::string& query) const override {
         // A derived table may be ordered only if it is also cut.
         const auto tokens = tokenize(query, sql_syntax);
-        const auto has = [&](std::string_view word) {
-            return find_keyword(tokens, word) < tokens.size();
-        };
+        const auto has = [&](std::string_view word) { return has_keyword(tokens, word); };
         return Dialect::subquery(
             has("ORDER") && !has("TOP") && !has("OFFSET") ? query + "\nOFFSET 0 ROWS" : query);
     }

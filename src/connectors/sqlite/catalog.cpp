@@ -47,8 +47,7 @@ void add_columns(Link& link, Table& table) {
 void add_clauses(Tokens definition, Table& table) {
     for (const Tokens item : list_items(definition)) {
         const bool constraint =
-            item[0].type == Token::Type::word &&
-            one_of(upper(item[0].text), {"CONSTRAINT", "CHECK", "PRIMARY", "UNIQUE", "FOREIGN"});
+            item[0].is_any({"CONSTRAINT", "CHECK", "PRIMARY", "UNIQUE", "FOREIGN"});
         Column* column = constraint ? nullptr : table.find(item[0].content(sql_syntax));
         for (std::size_t i = 0; i + 1 < item.size(); ++i) {
             if (item[i].depth != item[0].depth) continue;
@@ -61,7 +60,7 @@ void add_clauses(Tokens definition, Table& table) {
             } else if (column != nullptr && column->generated && item[i].is("AS")) {
                 column->generation =
                     formatted("GENERATED ALWAYS AS {}{}", text_of(parenthesised(item, i + 1)),
-                              find_keyword(item, "STORED") < item.size() ? " STORED" : "");
+                              has_keyword(item, "STORED") ? " STORED" : "");
             }
         }
     }
