@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stop_token>
 #include <utility>
 
 #include "core/format.hpp"
@@ -16,6 +17,11 @@ template <class... Args>
 template <class... Args>
 [[noreturn]] void fail(std::format_string<const Args&...> message, const Args&... args) {
     fail(ErrorKind::failed, message, args...);
+}
+
+/// Throws once the run is stopped.
+inline void check_going(const std::stop_token& stop) {
+    if (stop.stop_requested()) fail(ErrorKind::cancelled, "cancelled");
 }
 
 /// Runs `step`, and puts `context` before the message of an error from it.

@@ -32,7 +32,7 @@ Compression take_compression(std::string& name) {
 
 bool is_of_a_database(const std::string& address) {
     return address.contains("://") || lower(address).starts_with("odbc:") ||
-           one_of(lower(fs::path(address).extension().string()), {".db", ".sqlite", ".sqlite3"});
+           is_database_file(address);
 }
 
 FileAddress::Form form_of(const std::string& address) {
@@ -77,6 +77,10 @@ FileName parse_file_name(std::string_view path) {
     if (!extension.empty()) name.format = format_named(extension.substr(1));
     if (name.format) name.stem.resize(name.stem.size() - extension.size());
     return name;
+}
+
+bool is_database_file(std::string_view path) {
+    return one_of(lower(fs::path(path).extension().string()), {".db", ".sqlite", ".sqlite3"});
 }
 
 std::optional<FileAddress> parse_file_address(const std::string& address, std::string_view format) {

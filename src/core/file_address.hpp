@@ -32,6 +32,9 @@ struct FileName {
 /// Takes the last part of a path apart. An unknown extension stays in the stem.
 FileName parse_file_name(std::string_view path);
 
+/// By its extension, it is an SQLite file.
+bool is_database_file(std::string_view path);
+
 struct FileAddress {
     /// A named pipe is a `file`; `standard` is `-`, standard input or output.
     enum class Form { file, glob, folder, standard };

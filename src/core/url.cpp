@@ -110,6 +110,12 @@ std::string percent_decoded(std::string_view text) {
     return result;
 }
 
+std::string percent_encoded(std::string_view text, bool (*is_plain)(char)) {
+    return join(text, "", [&](char c) {
+        return is_plain(c) ? std::string(1, c) : "%" + upper(to_hex({&c, 1}));
+    });
+}
+
 std::string scheme_of(std::string_view address) {
     const auto scheme = address.substr(0, address.find("://"));
     if (scheme.size() == address.size() || scheme.find_first_of("/:@= ") != npos) return {};
@@ -144,10 +150,8 @@ Url parse_url(std::string_view address) {
 
 std::string url_without_secrets(std::string_view address) {
     const auto encoded = [](std::string_view text) {
-        return join(text, "", [](char c) {
-            const bool plain =
-                letters.contains(c) || is_digit(c) || c == '_' || c == '-' || c == '.';
-            return plain ? std::string(1, c) : "%" + to_hex({&c, 1});
+        return percent_encoded(text, [](char c) {
+            return letters.contains(c) || is_digit(c) || c == '_' || c == '-' || c == '.';
         });
     };
     const Url url = parse_url(address);

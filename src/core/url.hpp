@@ -25,6 +25,8 @@ struct Url {
 std::string scheme_of(std::string_view address);
 /// A % that starts no escape stands for itself, as people type it in passwords.
 std::string percent_decoded(std::string_view text);
+/// Escapes each byte that `is_plain` does not let stand.
+std::string percent_encoded(std::string_view text, bool (*is_plain)(char));
 Url parse_url(std::string_view address);
 /// An address that still leads to the same place, as the same user.
 std::string url_without_secrets(std::string_view address);

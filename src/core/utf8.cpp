@@ -15,6 +15,10 @@ bool continues(char byte) {
 
 }  // namespace
 
+std::string_view without_byte_order_mark(std::string_view text) {
+    return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
 ROWHAUL_VECTORISED bool is_ascii(std::string_view text) {
     unsigned char bits = 0;
     for (const char byte : text) bits |= static_cast<unsigned char>(byte);

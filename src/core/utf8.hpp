@@ -5,7 +5,9 @@
 
 namespace rowhaul {
 
-/// For long texts.
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+std::string_view without_byte_order_mark(std::string_view text);
 bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);
 std::size_t count_characters(std::string_view utf8);

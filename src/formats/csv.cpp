@@ -138,8 +138,7 @@ private:
 
 /// Without what differs between programs that save the same header.
 std::string bare(std::string_view text) {
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-    return replace_all(replace_all(text, "\"", ""), "\r\n", "\n");
+    return replace_all(replace_all(without_byte_order_mark(text), "\"", ""), "\r\n", "\n");
 }
 
 std::string first_line(std::string_view text) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/fail.hpp"
+#include "core/utf8.hpp"
 #include "formats/json_null.hpp"
 #include "values/json.hpp"
 
@@ -104,8 +105,8 @@ public:
     }
     std::unique_ptr<Encoder> extend(std::span<const Column> columns, std::string_view head,
                                     ByteSink sink) const override {
-        if (head.starts_with(byte_order_mark)) head.remove_prefix(byte_order_mark.size());
-        if (!trim(head).empty() && !trim(head).starts_with('{'))
+        head = trim(without_byte_order_mark(head));
+        if (!head.empty() && !head.starts_with('{'))
             fail("it does not hold JSON Lines in UTF-8; use another file, or --mode replace");
         return open(columns, std::move(sink));
     }

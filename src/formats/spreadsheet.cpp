@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "values/calendar.hpp"
 #include "values/decimal.hpp"
 
 namespace rowhaul {
@@ -19,14 +20,7 @@ bool starts_formula(std::string_view text) {
 
 /// A word that can be part of a number, a date or a time.
 bool is_word_of_a_value(std::string_view word) {
-    constexpr std::array<std::string_view, 12> months{
-        "january", "february", "march",     "april",   "may",      "june",
-        "july",    "august",   "september", "october", "november", "december"};
-    const auto shortens = [&](std::string_view month) {
-        return word.size() >= 3 && month.starts_with(word);
-    };
-    return one_of(word, {"", "e", "t", "am", "pm", "€", "£", "¥"}) ||
-           std::ranges::any_of(months, shortens);
+    return one_of(word, {"", "e", "t", "am", "pm", "€", "£", "¥"}) || month_named(word);
 }
 
 /// 00123, 1/2, 1e5, 12%, SEPT2, TRUE, #N/A

@@ -19,6 +19,4 @@ public:
                                             ByteSink sink) const = 0;
 };
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
 }  // namespace rowhaul

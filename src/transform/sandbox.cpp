@@ -74,7 +74,7 @@ void Sandbox::count_copied(std::size_t bytes) {
 
 void Sandbox::check() const {
     if (fault_) throw Error(*fault_);
-    if (stop_.stop_requested()) fail(ErrorKind::cancelled, "cancelled");
+    check_going(stop_);
 }
 
 void Sandbox::raise(const Error& error) {

@@ -24,9 +24,8 @@ std::string read_script(const std::string& path) {
         fail(ErrorKind::usage, "the transform {} cannot be read", path);
     if (!is_utf8(text) || text.contains('\0'))
         fail(ErrorKind::usage, "the transform {} is not in UTF-8; save it as that", path);
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
     // QuickJS counts lines by their line feeds.
-    return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+    return replace_all(replace_all(without_byte_order_mark(text), "\r\n", "\n"), "\r", "\n");
 }
 
 bool mentions_execute(std::string_view source) {

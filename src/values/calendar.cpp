@@ -212,6 +212,16 @@ void format_timestamp(std::int64_t timestamp, Bytes& out) {
     format_time(time, out);
 }
 
+std::optional<int> month_named(std::string_view word) {
+    constexpr std::array<std::string_view, 12> months{
+        "january", "february", "march",     "april",   "may",      "june",
+        "july",    "august",   "september", "october", "november", "december"};
+    for (int month = 0; month < 12 && word.size() >= 3; ++month) {
+        if (equal_ignoring_case(word, months.at(month).substr(0, word.size()))) return month + 1;
+    }
+    return std::nullopt;
+}
+
 std::optional<std::int32_t> parse_date(std::string_view text) {
     if (text.size() == 10 && text[4] == '-' && text[7] == '-') {
         const std::uint64_t digits =

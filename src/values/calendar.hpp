@@ -57,6 +57,9 @@ void format_date(std::int32_t date, Bytes& out);
 void format_time(std::int64_t time, Bytes& out);
 void format_timestamp(std::int64_t timestamp, Bytes& out);
 
+/// The month whose English name starts with these three or more letters, in any case.
+std::optional<int> month_named(std::string_view word);
+
 struct ParsedTimestamp {
     /// In UTC if the text has an offset.
     std::int64_t value;

@@ -6,6 +6,7 @@
 #include "connector/table_locks.hpp"
 #include "core/fail.hpp"
 #include "core/units.hpp"
+#include "core/url.hpp"
 #include "core/utf8.hpp"
 #include "exports/outlet.hpp"
 #include "exports/part_file.hpp"
@@ -20,12 +21,10 @@ namespace fs = std::filesystem;
 /// Percent-encodes what would lead out of the folder, or hide the file.
 std::string file_stem(const TableName& table) {
     const std::string name = table.schema == "public" ? table.name : table.dotted();
-    std::string stem;
-    for (const char c : name) {
-        const bool odd = (c >= 0 && c < ' ') || std::string_view("/\\%\x7f").contains(c) ||
-                         (c == '.' && stem.empty());
-        stem += odd ? "%" + upper(to_hex({&c, 1})) : std::string(1, c);
-    }
+    std::string stem = percent_encoded(name, [](char c) {
+        return static_cast<unsigned char>(c) >= ' ' && !std::string_view("/\\%\x7f").contains(c);
+    });
+    if (stem.starts_with('.')) stem.replace(0, 1, "%2E");
     return stem.empty() ? "%" : stem;
 }
 

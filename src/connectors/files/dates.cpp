@@ -1,7 +1,5 @@
 #include "files/dates.hpp"
 
-#include <array>
-
 namespace rowhaul::files {
 namespace {
 
@@ -31,15 +29,8 @@ std::optional<DatePart> take_part(std::string_view& text) {
         if (digits.size() > 4) return std::nullopt;
         return DatePart{static_cast<int>(*to_integer(digits)), digits.size()};
     }
-    constexpr std::array<std::string_view, 12> months{
-        "january", "february", "march",     "april",   "may",      "june",
-        "july",    "august",   "september", "october", "november", "december"};
-    const auto word = take_while(text, is_letter);
-    for (int month = 0; month < 12 && word.size() >= 3; ++month) {
-        if (equal_ignoring_case(word, months.at(month).substr(0, word.size())))
-            return DatePart{month + 1};
-    }
-    return std::nullopt;
+    const auto month = month_named(take_while(text, is_letter));
+    return month ? std::optional(DatePart{*month}) : std::nullopt;
 }
 
 std::string_view take_separator(std::string_view& text) {

@@ -47,10 +47,6 @@ std::size_t read_pipe(std::FILE& pipe, std::span<char> room, const std::string& 
 
 }  // namespace
 
-void check_going(const std::stop_token& stop) {
-    if (stop.stop_requested()) fail(ErrorKind::cancelled, "cancelled");
-}
-
 StoredFile::StoredFile(const std::string& path, const std::stop_token& stop) : name_(path) {
     const auto opened = open_path(path);
     std::error_code ignored;

@@ -13,9 +13,6 @@ namespace rowhaul::files {
 /// Fills the start of `room` and returns how far; 0 at the end.
 using ByteSource = std::function<std::size_t(std::span<char> room)>;
 
-/// Throws once the run is stopped.
-void check_going(const std::stop_token& stop);
-
 /// Bytes that can be read any number of times, and are the same each time or else an error.
 class StoredFile {
 public:

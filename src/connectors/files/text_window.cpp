@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/strings.hpp"
+#include "core/utf8.hpp"
 #include "files/decoding.hpp"
 
 namespace rowhaul::files {
@@ -15,7 +16,7 @@ TextWindow::TextWindow(const StoredFile& file, const std::string& encoding,
       is_plain_(encoding.empty() && compression_of(file) == Compression::none) {
     if (!encoding.empty()) source_ = as_utf8(std::move(source_), encoding, name());
     widen();
-    if (view().starts_with("\xEF\xBB\xBF")) begin_ += 3;
+    begin_ = without_byte_order_mark(view()).begin();
     const std::string_view start = view().substr(0, 2);
     if (one_of(start, {"\xFF\xFE", "\xFE\xFF"}) || start.contains('\0')) {
         fail("{} is not UTF-8; name its encoding, as in --encoding utf-16", name());

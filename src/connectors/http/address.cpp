@@ -10,12 +10,9 @@ constexpr auto npos = std::string_view::npos;
 
 /// Escapes that are there already stay.
 std::string encoded(std::string_view text) {
-    std::string result;
-    for (const char c : text) {
-        const bool fit = c > ' ' && c < 127 && !std::string_view("\"<>\\^`{|}").contains(c);
-        result += fit ? std::string(1, c) : "%" + upper(to_hex({&c, 1}));
-    }
-    return result;
+    return percent_encoded(text, [](char c) {
+        return c > ' ' && c < 127 && !std::string_view("\"<>\\^`{|}").contains(c);
+    });
 }
 
 [[noreturn]] void fail_malformed() {

@@ -42,7 +42,7 @@ public:
     void finish() {
         trips_.clear();
         if (fault_) std::rethrow_exception(fault_);
-        if (stop_.stop_requested()) fail(ErrorKind::cancelled, "cancelled");
+        check_going(stop_.get_token());
     }
 
 private:

@@ -10,6 +10,7 @@
 #include "core/sql_tokens.hpp"
 #include "core/strings.hpp"
 #include "core/url.hpp"
+#include "core/utf8.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -53,8 +54,7 @@ void read_option_file(const fs::path& path, Options& options, int depth = 0) {
     std::ifstream file(path);
     bool ours = false;
     for (std::string text; depth < 10 && std::getline(file, text);) {
-        const auto line =
-            trim(text.starts_with("\xEF\xBB\xBF") ? std::string_view(text).substr(3) : text);
+        const auto line = trim(without_byte_order_mark(text));
         if (line.starts_with("!includedir")) {
             std::error_code ignored;
             const fs::directory_iterator folder(trim(line.substr(11)), ignored);

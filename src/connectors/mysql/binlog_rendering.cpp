@@ -1,6 +1,7 @@
 #include "mysql/binlog_rendering.hpp"
 
 #include "core/units.hpp"
+#include "core/utf8.hpp"
 #include "mysql/binlog_values.hpp"
 #include "mysql/types.hpp"
 
@@ -22,10 +23,6 @@ Strings evaluate(Link& link, const Strings& expressions) {
         }
     }
     return values;
-}
-
-bool is_ascii(std::string_view bytes) {
-    return std::ranges::all_of(bytes, [](char c) { return (c & 0x80) == 0; });
 }
 
 std::optional<Values> exact_labels(Link& link, const Dialect& dialect, const TableName& table,

@@ -45,7 +45,7 @@ CodePage::CodePage(int number) {
 }
 
 bool CodePage::holds(std::string_view utf8) {
-    if (std::ranges::all_of(utf8, [](char c) { return (c & 0x80) == 0; })) return true;
+    if (is_ascii(utf8)) return true;
     scratch_.resize(2 * utf8.size());
     char* from = const_cast<char*>(utf8.data());
     char* to = scratch_.data();

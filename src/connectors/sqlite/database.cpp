@@ -4,6 +4,7 @@
 
 #include "connector/table_locks.hpp"
 #include "core/fail.hpp"
+#include "core/file_address.hpp"
 #include "core/url.hpp"
 #include "sqlite/catalog.hpp"
 #include "sqlite/dialect.hpp"
@@ -191,8 +192,7 @@ std::unique_ptr<Database> open(const std::string& address) {
                  "write an SQLite address as sqlite:///relative/path or sqlite:////absolute/path");
         }
         path.erase(0, 1);
-    } else if (address.contains("://") || !one_of(lower(fs::path(path).extension().string()),
-                                                  {".db", ".sqlite", ".sqlite3"})) {
+    } else if (address.contains("://") || !is_database_file(path)) {
         return nullptr;
     }
     std::error_code failure;
