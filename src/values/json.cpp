@@ -185,9 +185,9 @@ void write_json_string(std::string_view text, Bytes& out) {
         out.append(text.substr(0, plain));
         if (plain == text.size()) return out.put('"');
         out.put('\\');
-        if (const auto simple = std::string_view("\"\\\n\r\t").find(text[plain]);
+        if (const auto simple = std::string_view("\"\\\b\f\n\r\t").find(text[plain]);
             simple != text.npos) {
-            out.put("\"\\nrt"[simple]);
+            out.put("\"\\bfnrt"[simple]);
         } else {
             out.append("u00" + to_hex(text.substr(plain, 1)));
         }

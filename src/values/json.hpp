@@ -17,7 +17,7 @@ JsonTraits widest(const JsonTraits& a, const JsonTraits& b);
 
 /// Takes the string at the start of `text`, which must be valid JSON, and returns its content.
 std::string take_json_string(std::string_view& text);
-/// Appends UTF-8 text as a JSON string.
+/// Appends UTF-8 text as a JSON string, with the escapes that MySQL prints: a sync relies on that.
 void write_json_string(std::string_view text, Bytes& out);
 
 }  // namespace rowhaul

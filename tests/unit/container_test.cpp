@@ -87,6 +87,12 @@ TEST(Json, StringsAreUnescaped) {
     EXPECT_EQ(text, ",1");
 }
 
+TEST(Json, StringsHaveTheShortestEscapes) {
+    Bytes out;
+    write_json_string("\"\\/\b\f\n\r\t\x1f\x7f€", out);
+    EXPECT_EQ(out.view(), "\"\\\"\\\\/\\b\\f\\n\\r\\t\\u001f\x7f€\"");
+}
+
 PROPERTY(Arrays, GiveBackAnyElements) {
     Strings elements(between(0, 4));
     for (std::string& each : elements)

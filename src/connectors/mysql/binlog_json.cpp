@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "mysql/binlog_values.hpp"
+#include "values/json.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -40,22 +41,6 @@ std::string_view take_counted(WireReader& in) {
     return in.bytes(count);
 }
 
-void format_string(std::string_view text, Bytes& out) {
-    constexpr std::string_view special = "\"\\\b\f\n\r\t";
-    out.put('"');
-    for (const char c : text) {
-        if (c != '"' && c != '\\' && static_cast<unsigned char>(c) >= ' ') {
-            out.put(c);
-        } else if (const auto at = special.find(c); at != std::string_view::npos) {
-            out.put('\\');
-            out.put("\"\\bfnrt"[at]);
-        } else {
-            out.append("\\u00" + to_hex({&c, 1}));
-        }
-    }
-    out.put('"');
-}
-
 /// The shortest digits, with an exponent only for a very large or small number.
 void format_real(double value, Bytes& out) {
     if (!std::isfinite(value)) fail_malformed("JSON number");
@@ -84,10 +69,10 @@ void format_temporal(int type, std::int64_t packed, Bytes& out) {
     const std::string time =
         formatted("{:02}:{:02}:{:02}.{:06}", whole >> 12 & (has_date ? 31 : 1023), whole >> 6 & 63,
                   whole & 63, size & 0xFFFFFF);
-    format_string(type == MYSQL_TYPE_DATE ? date
-                  : has_date              ? date + " " + time
-                                          : (packed < 0 ? "-" : "") + time,
-                  out);
+    write_json_string(type == MYSQL_TYPE_DATE ? date
+                      : has_date              ? date + " " + time
+                                              : (packed < 0 ? "-" : "") + time,
+                      out);
 }
 
 void format_opaque(WireReader& in, Bytes& out) {
@@ -111,7 +96,7 @@ void format_opaque(WireReader& in, Bytes& out) {
                             static_cast<int>(line.size()));
         text.append(encoded.begin(), encoded.begin() + size).append(content.done() ? "" : "\n");
     }
-    format_string(text, out);
+    write_json_string(text, out);
 }
 
 class Printer {
@@ -139,7 +124,7 @@ public:
         case int64: return out_.append(std::to_string(in.little<std::int64_t>()));
         case uint64: return out_.append(std::to_string(in.little<std::uint64_t>()));
         case real: return format_real(in.little<double>(), out_);
-        case string: return format_string(take_counted(in), out_);
+        case string: return write_json_string(take_counted(in), out_);
         case opaque: return format_opaque(in, out_);
         default: fail_malformed("JSON value");
         }
@@ -163,7 +148,7 @@ private:
             if (i > 0) out_.append(", ");
             if (is_object) {
                 WireReader key = from(keys.little(word));
-                format_string(key.bytes(keys.little(2)), out_);
+                write_json_string(key.bytes(keys.little(2)), out_);
                 out_.append(": ");
             }
             const std::uint8_t part = entries.byte();
