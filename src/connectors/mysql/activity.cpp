@@ -1,6 +1,6 @@
 #include "mysql/activity.hpp"
 
-#include "rowhaul/error.hpp"
+#include "mysql/errors.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -23,11 +23,7 @@ OpenTransaction parse_transaction(const std::string& line) {
 
 std::optional<InnoDbStatus> innodb_status(Connection& connection) {
     std::string text;
-    try {
-        text = connection.query("SHOW ENGINE INNODB STATUS").at(0).text(2);
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::permission) throw;
-    }
+    is_allowed([&] { text = connection.query("SHOW ENGINE INNODB STATUS").at(0).text(2); });
     constexpr std::string_view counter_mark = "\nTRANSACTIONS\n------------\nTrx id counter ";
     const auto at = text.find(counter_mark);
     if (at == std::string::npos || text.contains("truncated...") ||

@@ -1,19 +1,10 @@
 #include "mysql/binlog_checks.hpp"
 
+#include "mysql/errors.hpp"
 #include "mysql/types.hpp"
 
 namespace rowhaul::mysql {
 namespace {
-
-bool is_allowed(const std::function<void()>& step) {
-    try {
-        step();
-        return true;
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::permission) throw;
-        return false;
-    }
-}
 
 /// False if there is no log.
 bool check_settings(Link& link, Strings& problems) {

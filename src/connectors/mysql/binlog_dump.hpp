@@ -12,6 +12,7 @@ struct FilePlace {
 
     /// The file's number, then the offset.
     std::uint64_t order() const;
+    bool operator==(const FilePlace&) const = default;
 };
 
 /// What a LogPosition stands for.

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "mysql/snapshot.hpp"
 #include "mysql/types.hpp"
 
 namespace rowhaul::mysql {
@@ -123,25 +124,18 @@ ChangeLog::MarkedSnapshot BinlogPlaces::begin_snapshot(
     };
     if (link_.is_mariadb()) {
         const Snapshot snapshot = database.begin_snapshot(connections, request);
-        const Rows at = connections[0]->query("SHOW SESSION STATUS LIKE 'binlog\\_snapshot\\_%'");
-        const FilePlace place{at.at(0).text(1), static_cast<std::uint64_t>(at.at(1).integer(1))};
-        return marked(snapshot, place, place,
-                      link_
-                          .query(formatted("SELECT IFNULL(BINLOG_GTID_POS({}, {}), '-')",
-                                           string_literal(place.file), place.offset))
-                          .at(0)
-                          .text(0));
+        const FilePlace place = snapshot_place(*connections[0]);
+        const Rows gtids = link_.query(formatted("SELECT IFNULL(BINLOG_GTID_POS({}, {}), '-')",
+                                                 string_literal(place.file), place.offset));
+        return marked(snapshot, place, place, gtids.at(0).text(0));
     }
     // MySQL does not tell a snapshot's place. It lies between two, which are equal on a quiet
     // server.
     std::shared_ptr<Link> guard;
     if (request.lock) {
         guard = connect_();
-        const auto read_lock = [&](const TableName& table) {
-            return connections[0]->dialect().qualified(table) + " READ";
-        };
-        in_context("--lock-source",
-                   [&] { guard->execute("LOCK TABLES " + join(request.tables, ", ", read_lock)); });
+        const std::string sql = stop_writers(connections[0]->dialect(), request.tables);
+        in_context("--lock-source", [&] { guard->execute(sql); });
     }
     const SnapshotRequest unlocked{request.tables};
     for (const auto started = Clock::now(); Clock::now() - started < 30s;) {

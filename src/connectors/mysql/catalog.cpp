@@ -2,6 +2,7 @@
 
 #include "connector/defaults.hpp"
 #include "core/fail.hpp"
+#include "mysql/errors.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -279,13 +280,11 @@ std::vector<Referrer> Catalog::referrers(const TableName& table) {
 }
 
 std::string Catalog::create_statement(const TableName& table) {
-    try {
-        return link_.query("SHOW CREATE TABLE " + dialect_.qualified(table)).at(0).text(1);
-    } catch (const Error& error) {
-        // A user with rights on some columns only.
-        if (error.kind() != ErrorKind::permission) throw;
-        return {};
-    }
+    std::string sql;
+    // A user with rights on some columns only gets none.
+    is_allowed(
+        [&] { sql = link_.query("SHOW CREATE TABLE " + dialect_.qualified(table)).at(0).text(1); });
+    return sql;
 }
 
 void Catalog::add_checks(Table& table, const std::string& definition) {

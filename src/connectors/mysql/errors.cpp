@@ -49,4 +49,14 @@ bool is_harmless(unsigned code) {
     return among(code, {1287, 1681, 1592, 1196});
 }
 
+bool is_allowed(const std::function<void()>& step) {
+    try {
+        step();
+        return true;
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::permission) throw;
+        return false;
+    }
+}
+
 }  // namespace rowhaul::mysql

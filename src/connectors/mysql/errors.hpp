@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -10,5 +11,7 @@ namespace rowhaul::mysql {
 Error make_error(unsigned code, std::string_view state, const std::string& message);
 /// A warning that says nothing about values.
 bool is_harmless(unsigned code);
+/// Runs `step`. False if the user lacks a right for it.
+bool is_allowed(const std::function<void()>& step);
 
 }  // namespace rowhaul::mysql

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "mysql/activity.hpp"
+#include "mysql/errors.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -23,29 +24,21 @@ std::optional<std::int64_t> counter_when_quiet(Connection& connection) {
 
 /// The binary log leaves out no database, and nothing that arrives by replication.
 bool logs_every_write(Connection& connection) {
-    try {
+    bool logs = false;
+    is_allowed([&] {
         const Row filters = connection.query("SHOW MASTER STATUS").at(0);
-        return filters.text(2).empty() && filters.text(3).empty() &&
+        logs = filters.text(2).empty() && filters.text(3).empty() &&
                (connection.query("SELECT @@log_slave_updates").at(0).flag(0) ||
                 connection.query("SHOW STATUS LIKE 'Slaves\\_running'").at(0).integer(1) == 0);
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::permission) throw;
-        return false;
-    }
+    });
+    return logs;
 }
 
-/// MariaDB tells each snapshot's place in the binary log.
 bool at_one_log_position(Connections connections) {
-    const auto position = [](Connection& connection) {
-        const Rows rows = connection.query("SHOW SESSION STATUS LIKE 'binlog\\_snapshot\\_%'");
-        return rows.size() == 2 && !rows[0].text(1).empty()
-                   ? rows[0].text(1) + ":" + rows[1].text(1)
-                   : "";
-    };
-    const std::string first = position(*connections[0]);
-    return !first.empty() && logs_every_write(*connections[0]) &&
+    const FilePlace first = snapshot_place(*connections[0]);
+    return !first.file.empty() && logs_every_write(*connections[0]) &&
            std::ranges::all_of(connections.subspan(1),
-                               [&](const auto& other) { return position(*other) == first; });
+                               [&](const auto& other) { return snapshot_place(*other) == first; });
 }
 
 bool on_one_server(Connections connections) {
@@ -78,16 +71,22 @@ Snapshot begin_snapshot(Database& database, Connections connections,
                  "--lock-source stops its writers for an instant to let them"}};
     }
     const auto guard = database.connect(Side::source);
-    const auto read_lock = [&](const TableName& table) {
-        return leader.dialect().qualified(table) + " READ";
-    };
-    in_context("--lock-source", [&] {
-        guard->execute(request.tables.empty()
-                           ? "FLUSH TABLES WITH READ LOCK"
-                           : "LOCK TABLES " + join(request.tables, ", ", read_lock));
-    });
+    in_context("--lock-source",
+               [&] { guard->execute(stop_writers(leader.dialect(), request.tables)); });
     start_all(connections);
     return {connections.size()};
+}
+
+FilePlace snapshot_place(Connection& connection) {
+    const Rows rows = connection.query("SHOW SESSION STATUS LIKE 'binlog\\_snapshot\\_%'");
+    if (rows.size() != 2) return {};
+    return {rows[0].text(1), static_cast<std::uint64_t>(rows[1].integer(1))};
+}
+
+std::string stop_writers(const Dialect& dialect, const std::vector<TableName>& tables) {
+    if (tables.empty()) return "FLUSH TABLES WITH READ LOCK";
+    const auto lock = [&](const TableName& table) { return dialect.qualified(table) + " READ"; };
+    return "LOCK TABLES " + join(tables, ", ", lock);
 }
 
 }  // namespace rowhaul::mysql

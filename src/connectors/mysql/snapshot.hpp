@@ -1,11 +1,17 @@
 #pragma once
 
 #include "connector/connection.hpp"
+#include "mysql/binlog_dump.hpp"
 
 namespace rowhaul::mysql {
 
 /// MySQL cannot hand a snapshot on, so each connection takes its own, and they are shown equal.
 Snapshot begin_snapshot(Database& database, std::span<std::shared_ptr<Connection>> connections,
                         const SnapshotRequest& request);
+
+/// Where in the binary log the connection's snapshot lies. Only MariaDB tells; else it has no file.
+FilePlace snapshot_place(Connection& connection);
+/// The statement of `--lock-source`. With no tables, it stops all writers.
+std::string stop_writers(const Dialect& dialect, const std::vector<TableName>& tables);
 
 }  // namespace rowhaul::mysql
