@@ -38,8 +38,8 @@ void encode(const Piece& piece, Bytes& out) {
 template <class T>
 void decode_fixed(const char* nulls, const char* data, std::size_t rows, Values& out) {
     for (std::size_t row = 0; row < rows; ++row)
-        nulls != nullptr&& nulls[row] != 0 ? out.push_null()
-                                           : out.push(load<T>(data + row * sizeof(T)));
+        (nulls != nullptr && nulls[row] != 0) ? out.push_null()
+                                              : out.push(load<T>(data + row * sizeof(T)));
 }
 
 Piece decode(std::string_view bytes, std::size_t rows) {
@@ -57,8 +57,8 @@ Piece decode(std::string_view bytes, std::size_t rows) {
         const char* next = data + rows * sizeof(std::uint32_t);
         for (std::size_t row = 0; row < rows; ++row) {
             const auto size = load<std::uint32_t>(data + row * sizeof(std::uint32_t));
-            nulls != nullptr&& nulls[row] != 0 ? values->push_null()
-                                               : values->push_bytes({next, size});
+            (nulls != nullptr && nulls[row] != 0) ? values->push_null()
+                                                  : values->push_bytes({next, size});
             next += size;
         }
     }

@@ -30,6 +30,11 @@ bool is_break(char c) {
     return c == '\n' || c == '\r';
 }
 
+bool is_blank(const Field& field) {
+    const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
+    return field.form != Field::Form::quoted && std::ranges::all_of(field.text, is_space);
+}
+
 std::string quoting_fault(std::size_t field, bool unclosed) {
     if (unclosed) return formatted("the quote that opens field {} is never closed", field);
     return formatted(
@@ -101,11 +106,6 @@ void CsvSplitter::unescape(Record& record) {
             *at++ = field.text[i];
         field.text = {first, at};
     }
-}
-
-bool is_blank(const Field& field) {
-    const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
-    return field.form != Field::Form::quoted && std::ranges::all_of(field.text, is_space);
 }
 
 bool is_empty_row(const Record& record) {

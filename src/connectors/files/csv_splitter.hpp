@@ -33,8 +33,7 @@ private:
     Bytes unescaped_;
 };
 
-/// An unquoted field of nothing but spaces.
-bool is_blank(const Field& field);
+/// All its fields are unquoted, and hold nothing but spaces.
 bool is_empty_row(const Record& record);
 
 }  // namespace rowhaul::files

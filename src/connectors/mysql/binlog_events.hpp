@@ -19,13 +19,9 @@ enum class EventType : std::uint8_t {
     load_query = 18,
     table_map = 19,
     write_rows_v1 = 23,
-    update_rows_v1 = 24,
-    delete_rows_v1 = 25,
     incident = 26,
     heartbeat = 27,
     write_rows = 30,
-    update_rows = 31,
-    delete_rows = 32,
     gtid = 33,
     anonymous_gtid = 34,
     xa_prepare = 38,
@@ -36,11 +32,7 @@ enum class EventType : std::uint8_t {
     mariadb_gtid = 162,
     compressed_query = 165,
     compressed_write_rows_v1 = 166,
-    compressed_update_rows_v1 = 167,
-    compressed_delete_rows_v1 = 168,
     compressed_write_rows = 169,
-    compressed_update_rows = 170,
-    compressed_delete_rows = 171,
 };
 
 struct Event {

@@ -48,11 +48,11 @@ std::optional<Values> exact_labels(Link& link, const Dialect& dialect, const Tab
     return texts;
 }
 
-}  // namespace
-
 std::string charset_of(const Type& type) {
     return type.collation.substr(0, type.collation.find('_'));
 }
+
+}  // namespace
 
 std::optional<Values> rendered(Link& link, const Dialect& dialect, const TableName& table,
                                const Column& column, Values logged) {

@@ -10,7 +10,7 @@ namespace rowhaul::mysql {
 std::optional<Values> rendered(Link& link, const Dialect& dialect, const TableName& table,
                                const Column& column, Values logged);
 
-std::string charset_of(const Type& type);
+/// See `ChangeLog::sort_keys`.
 Strings sort_keys(Link& link, const Type& type, const Strings& texts);
 
 }  // namespace rowhaul::mysql

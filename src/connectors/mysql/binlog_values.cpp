@@ -13,6 +13,14 @@ constexpr int vector_type = 242;
 /// A decimal is stored in groups of nine digits; these are the bytes of a shorter one.
 constexpr std::array<std::size_t, 10> group_bytes{0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
 
+std::size_t decimal_bytes(int precision, int scale) {
+    if (precision == 0 || scale > precision) fail_malformed("decimal");
+    const auto bytes = [](int digits) {
+        return digits / 9 * std::size_t{4} + group_bytes[digits % 9];
+    };
+    return bytes(precision - scale) + bytes(scale);
+}
+
 std::uint64_t little(std::string_view cell) {
     return WireReader(cell).little(cell.size());
 }
@@ -259,14 +267,6 @@ std::string labels_of(const Type& type, std::uint64_t number) {
         if ((number >> bit & 1) != 0) text += (text.empty() ? "" : ",") + type.labels[bit];
     }
     return text;
-}
-
-std::size_t decimal_bytes(int precision, int scale) {
-    if (precision == 0 || scale > precision) fail_malformed("decimal");
-    const auto bytes = [](int digits) {
-        return digits / 9 * std::size_t{4} + group_bytes[digits % 9];
-    };
-    return bytes(precision - scale) + bytes(scale);
 }
 
 void format_stored_decimal(std::string_view cell, int precision, int scale, Bytes& out) {

@@ -34,7 +34,6 @@ CellDecoder cell_decoder_for(const Type& type, const CellFormat& format);
 /// The text of an ENUM or SET.
 std::string labels_of(const Type& type, std::uint64_t number);
 
-std::size_t decimal_bytes(int precision, int scale);
 void format_stored_decimal(std::string_view cell, int precision, int scale, Bytes& out);
 
 }  // namespace rowhaul::mysql

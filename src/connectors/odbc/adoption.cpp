@@ -4,18 +4,6 @@
 namespace rowhaul::odbc {
 namespace {
 
-/// The most columns of any key that has this one; 0 if none has. Plain indexes do not count:
-/// they are left behind if they cannot be made.
-std::int64_t widest_key(const Table& table, const std::string& column) {
-    std::vector<Strings> keys = collect(table.unique_keys(), &Index::columns);
-    extend(keys, collect(table.foreign_keys, &ForeignKey::columns));
-    std::int64_t widest = 0;
-    for (const Strings& key : keys) {
-        if (std::ranges::contains(key, column)) widest = std::max(widest, std::ssize(key));
-    }
-    return widest;
-}
-
 /// The text that holds the text form of any value of the type.
 Type as_text(const Type& from) {
     if (from.kind == Kind::text) return from;
@@ -26,6 +14,16 @@ Type as_text(const Type& from) {
 }
 
 }  // namespace
+
+std::int64_t OdbcDialect::widest_key(const Table& table, const std::string& column) {
+    std::vector<Strings> keys = collect(table.unique_keys(), &Index::columns);
+    extend(keys, collect(table.foreign_keys, &ForeignKey::columns));
+    std::int64_t widest = 0;
+    for (const Strings& key : keys) {
+        if (std::ranges::contains(key, column)) widest = std::max(widest, std::ssize(key));
+    }
+    return widest;
+}
 
 std::string OdbcDialect::narrowest(const Type& from, const Strings& names) const {
     const auto found = std::ranges::find_if(names, [&](const std::string& name) {

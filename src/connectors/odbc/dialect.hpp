@@ -179,6 +179,9 @@ protected:
     virtual void adopt_column(const Table&, Column&, const Adoption&) const {}
     virtual bool refuses_identity(const Table& table, const Column& column) const;
     static bool has_earlier_identity(const Table& table, const Column& column);
+    /// The most columns of any primary, unique or foreign key that has this one; 0 if none has.
+    /// Plain indexes do not count: they are left behind if they cannot be made.
+    static std::int64_t widest_key(const Table& table, const std::string& column);
     /// Rows with NULL in this unique index would count as equal.
     virtual bool nulls_collide(const Index& /*index*/) const { return false; }
 

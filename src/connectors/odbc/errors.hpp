@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "rowhaul/error.hpp"
@@ -12,6 +13,8 @@ struct Diagnostic {
     /// The database's own number.
     int code = 0;
     std::string message;
+
+    bool is(std::initializer_list<int> codes) const { return std::ranges::contains(codes, code); }
 };
 
 /// What its SQLSTATE says.

@@ -29,17 +29,17 @@ SELECT i.idxname FROM informix.sysindices i, informix.systables t WHERE t.tabid 
 UNION ALL SELECT constrname FROM informix.sysconstraints)";
 
 ErrorKind kind_of(const Diagnostic& diagnostic) {
-    const auto among = [&](std::initializer_list<int> codes) {
-        return std::ranges::contains(codes, -diagnostic.code);
-    };
-    if (among({100, 239, 268, 371})) return ErrorKind::duplicate;
-    if (among({691})) return ErrorKind::orphan;
-    if (among({391, 530, 692, 703, 746, 1213, 1214, 1215, 1226, 1279, 1284}))
+    if (diagnostic.is({-100, -239, -268, -371})) return ErrorKind::duplicate;
+    if (diagnostic.is({-691})) return ErrorKind::orphan;
+    if (diagnostic.is({-391, -530, -692, -703, -746, -1213, -1214, -1215, -1226, -1279, -1284}))
         return ErrorKind::bad_row;
-    if (among({272, 273, 274, 275, 387, 388, 951, 952})) return ErrorKind::permission;
-    if (among({107, 113, 143, 144, 154, 233, 243, 244, 245, 246, 263, 289, 25580, 25582}))
+    if (diagnostic.is({-272, -273, -274, -275, -387, -388, -951, -952}))
+        return ErrorKind::permission;
+    if (diagnostic.is({-107, -113, -143, -144, -154, -233, -243, -244, -245, -246, -263, -289,
+                       -25580, -25582}))
         return ErrorKind::transient;
-    return among({131, 134, 208, 458}) ? ErrorKind::exhausted : standard_kind(diagnostic);
+    return diagnostic.is({-131, -134, -208, -458}) ? ErrorKind::exhausted
+                                                   : standard_kind(diagnostic);
 }
 
 /// From a locale such as en_US.819.

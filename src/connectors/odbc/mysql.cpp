@@ -34,15 +34,12 @@ FROM information_schema.key_column_usage k JOIN information_schema.referential_c
 WHERE k.referenced_table_name IS NOT NULL AND {} ORDER BY ordinal_position)";
 
 ErrorKind kind_of(const Diagnostic& diagnostic) {
-    const auto among = [&](std::initializer_list<int> codes) {
-        return std::ranges::contains(codes, diagnostic.code);
-    };
-    if (among({1062, 1586})) return ErrorKind::duplicate;
-    if (among({1216, 1452})) return ErrorKind::orphan;
-    if (among({1265, 1364, 1366, 3819})) return ErrorKind::bad_row;
-    if (among({1044, 1045, 1142, 1143})) return ErrorKind::permission;
-    if (among({1053, 1205, 1927, 2002, 2006, 2013})) return ErrorKind::transient;
-    return among({1021, 1114}) ? ErrorKind::exhausted : standard_kind(diagnostic);
+    if (diagnostic.is({1062, 1586})) return ErrorKind::duplicate;
+    if (diagnostic.is({1216, 1452})) return ErrorKind::orphan;
+    if (diagnostic.is({1265, 1364, 1366, 3819})) return ErrorKind::bad_row;
+    if (diagnostic.is({1044, 1045, 1142, 1143})) return ErrorKind::permission;
+    if (diagnostic.is({1053, 1205, 1927, 2002, 2006, 2013})) return ErrorKind::transient;
+    return diagnostic.is({1021, 1114}) ? ErrorKind::exhausted : standard_kind(diagnostic);
 }
 
 std::optional<Type> integer_named(const Spelling& spelling) {

@@ -46,18 +46,16 @@ SELECT index_name FROM all_indexes WHERE owner = {0} AND SUBSTR(table_name, 1, 9
 UNION ALL SELECT constraint_name FROM all_constraints WHERE owner = {0} AND SUBSTR(table_name, 1, 9) <> '_rowhaul_')";
 
 ErrorKind kind_of(const Diagnostic& diagnostic) {
-    const auto among = [&](std::initializer_list<int> codes) {
-        return std::ranges::contains(codes, diagnostic.code);
-    };
-    if (among({1, 1452, 2299, 2437})) return ErrorKind::duplicate;
-    if (among({2291})) return ErrorKind::orphan;
+    if (diagnostic.is({1, 1452, 2299, 2437})) return ErrorKind::duplicate;
+    if (diagnostic.is({2291})) return ErrorKind::orphan;
     // From 20000 on, they are raised by triggers.
-    if (among({1400, 1407, 1426, 1438, 1461, 1722, 2290, 2292, 12713, 12899, 14400}) ||
+    if (diagnostic.is({1400, 1407, 1426, 1438, 1461, 1722, 2290, 2292, 12713, 12899, 14400}) ||
         diagnostic.code / 1000 == 20)
         return ErrorKind::bad_row;
-    if (among({1017, 1031, 1950})) return ErrorKind::permission;
-    if (among({28, 54, 60, 1089, 1466, 1555, 3113, 3114, 3135, 8177})) return ErrorKind::transient;
-    if (among({1536, 1652, 1653, 1654, 1658, 1683, 1688, 1691, 1692, 4031, 30036}))
+    if (diagnostic.is({1017, 1031, 1950})) return ErrorKind::permission;
+    if (diagnostic.is({28, 54, 60, 1089, 1466, 1555, 3113, 3114, 3135, 8177}))
+        return ErrorKind::transient;
+    if (diagnostic.is({1536, 1652, 1653, 1654, 1658, 1683, 1688, 1691, 1692, 4031, 30036}))
         return ErrorKind::exhausted;
     return standard_kind(diagnostic);
 }
@@ -75,14 +73,6 @@ int code_page_of(const std::string& character_set) {
 
 bool is_lob(const Type& type) {
     return upper(type.native).ends_with("LOB");
-}
-
-/// The column is part of a primary, unique or foreign key.
-bool in_constraint(const Table& table, const std::string& column) {
-    std::vector<Strings> keys = collect(table.unique_keys(), &Index::columns);
-    extend(keys, collect(table.foreign_keys, &ForeignKey::columns));
-    return std::ranges::any_of(
-        keys, [&](const Strings& key) { return std::ranges::contains(key, column); });
 }
 
 /// PL/SQL that runs DDL, and passes over one error.
@@ -394,7 +384,7 @@ private:
         // No key can have a TIMESTAMP WITH TIME ZONE.
         const Type held = meaning(column.type);
         if (held.kind == Kind::instant && !adoption.same_engine &&
-            in_constraint(table, column.name))
+            widest_key(table, column.name) > 0)
             column.type = type_named(formatted("TIMESTAMP({}) WITH LOCAL TIME ZONE", held.scale));
         // It stays nullable if an empty string arrives.
         column.nullable_while_loading = !column.nullable && column.type.empty_is_null &&

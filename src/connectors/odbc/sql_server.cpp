@@ -45,17 +45,16 @@ FROM sys.foreign_keys f JOIN sys.foreign_key_columns k ON k.constraint_object_id
 WHERE f.{} = {} ORDER BY k.constraint_column_id)";
 
 ErrorKind kind_of(const Diagnostic& diagnostic) {
-    const auto among = [&](std::initializer_list<int> codes) {
-        return std::ranges::contains(codes, diagnostic.code);
-    };
-    if (among({1505, 2601, 2627})) return ErrorKind::duplicate;
+    if (diagnostic.is({1505, 2601, 2627})) return ErrorKind::duplicate;
     // The number also stands for a check, which is a bad row.
-    if (among({547}) && diagnostic.message.contains("FOREIGN KEY")) return ErrorKind::orphan;
-    if (among({511, 515, 547, 1946, 2628, 8115, 8152}) || diagnostic.code >= 50'000)
+    if (diagnostic.is({547}) && diagnostic.message.contains("FOREIGN KEY"))
+        return ErrorKind::orphan;
+    if (diagnostic.is({511, 515, 547, 1946, 2628, 8115, 8152}) || diagnostic.code >= 50'000)
         return ErrorKind::bad_row;
-    if (among({229, 230, 262, 916, 1088, 18456})) return ErrorKind::permission;
-    if (among({1205, 1222, 3960, 40197, 40501, 40613})) return ErrorKind::transient;
-    return among({701, 1101, 1105, 9002}) ? ErrorKind::exhausted : standard_kind(diagnostic);
+    if (diagnostic.is({229, 230, 262, 916, 1088, 18456})) return ErrorKind::permission;
+    if (diagnostic.is({1205, 1222, 3960, 40197, 40501, 40613})) return ErrorKind::transient;
+    return diagnostic.is({701, 1101, 1105, 9002}) ? ErrorKind::exhausted
+                                                  : standard_kind(diagnostic);
 }
 
 class SqlServer : public OdbcDialect {

@@ -17,8 +17,6 @@ Spelling::Spelling(const std::string& native, const SqlSyntax& syntax) {
             numbers.push_back(negative ? -number : number);
         } else if (token.type == Token::Type::string) {
             labels.push_back(token.content(syntax));
-        } else if (token.type == Token::Type::word) {
-            unit = lower(token.text);
         }
         negative = token.is("-");
     }

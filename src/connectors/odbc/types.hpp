@@ -27,10 +27,9 @@ struct Spelling {
     /// All that is outside the parentheses, and its first word.
     std::string name;
     std::string word;
-    /// These three are inside.
+    /// These two are inside.
     std::vector<std::int64_t> numbers;
     Strings labels;
-    std::string unit;
 };
 
 /// The meaning that SQL's standard gives a name. Kind::other if it gives none.
