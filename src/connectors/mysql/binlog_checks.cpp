@@ -68,8 +68,7 @@ void check_table(Link& link, const Dialect& dialect, const Table& table, const s
     } else if (!table.transactional) {
         problems.push_back(
             formatted("table {0} is {1}, whose snapshot has no place in the log: run ALTER TABLE "
-                      "{0} ENGINE = "
-                      "InnoDB; or leave it out with --exclude",
+                      "{0} ENGINE = InnoDB; or leave it out with --exclude",
                       name, table.storage));
     }
     // A user with rights on some columns would not see where the others lie in a row.

@@ -59,8 +59,7 @@ Inventory Catalog::inventory(const Strings& schemas) {
     for (const std::string& schema : listed) {
         for (const Row& row :
              link_.query(formatted("SELECT TABLE_NAME, TABLE_TYPE FROM information_schema.TABLES "
-                                   "WHERE TABLE_SCHEMA = {} "
-                                   "ORDER BY CAST(TABLE_NAME AS BINARY)",
+                                   "WHERE TABLE_SCHEMA = {} ORDER BY CAST(TABLE_NAME AS BINARY)",
                                    schema_sql(schema)))) {
             const bool table = one_of(row.text(1), {"BASE TABLE", "SYSTEM VERSIONED"});
             inventory.relations.push_back(
@@ -95,8 +94,7 @@ NameSpace Catalog::name_space(const Strings& schemas) {
 Table Catalog::describe(const TableName& name) {
     const Rows found = link_.query(
         "SELECT TABLE_TYPE, ENGINE, TABLE_ROWS, DATA_LENGTH, AUTO_INCREMENT, TABLE_COLLATION, "
-        "TABLE_COMMENT, "
-        "CREATE_OPTIONS FROM information_schema.TABLES WHERE " +
+        "TABLE_COMMENT, CREATE_OPTIONS FROM information_schema.TABLES WHERE " +
         about(name));
     if (found.empty()) fail("table {} does not exist", name.dotted());
     const Row& row = found[0];
@@ -127,12 +125,11 @@ Table Catalog::describe(const TableName& name) {
 }
 
 void Catalog::add_columns(Table& table, std::optional<std::int64_t> next_id) {
-    for (const Row& row : link_.query(formatted(
-             "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE = 'YES', COLUMN_DEFAULT, EXTRA, "
-             "COLLATION_NAME, "
-             "COLUMN_COMMENT, GENERATION_EXPRESSION, {} FROM information_schema.COLUMNS WHERE {} "
-             "ORDER BY ORDINAL_POSITION",
-             server_.mariadb ? "NULL" : "SRS_ID", about(table.name)))) {
+    for (const Row& row : link_.query(
+             formatted("SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE = 'YES', COLUMN_DEFAULT, "
+                       "EXTRA, COLLATION_NAME, COLUMN_COMMENT, GENERATION_EXPRESSION, {} FROM "
+                       "information_schema.COLUMNS WHERE {} ORDER BY ORDINAL_POSITION",
+                       server_.mariadb ? "NULL" : "SRS_ID", about(table.name)))) {
         const auto type = parse_type(row.text(1), server_);
         if (!type)
             fail("column {}.{} has the unknown type {}; cast it in a --query", table.name.name,
@@ -266,8 +263,7 @@ std::vector<Referrer> Catalog::referrers(const TableName& table) {
     std::vector<Referrer> found;
     for (const Row& row :
          link_.query("SELECT TABLE_SCHEMA, TABLE_NAME, ORDINAL_POSITION, COLUMN_NAME, "
-                     "REFERENCED_COLUMN_NAME "
-                     "FROM information_schema.KEY_COLUMN_USAGE WHERE " +
+                     "REFERENCED_COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE WHERE " +
                      about(table, "REFERENCED_TABLE_SCHEMA", "REFERENCED_TABLE_NAME") +
                      " ORDER BY CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY), "
                      "CONSTRAINT_NAME, ORDINAL_POSITION")) {

@@ -62,9 +62,8 @@ public:
         for (const std::string& schema : schemas) {
             for (const Row& row : link_.query(formatted(
                      "SELECT TABLE_NAME, COLUMN_NAME, CONCAT_WS(' ', COLUMN_TYPE, "
-                     "CHARACTER_SET_NAME, "
-                     "NULLIF(GENERATION_EXPRESSION, '')) FROM information_schema.COLUMNS WHERE "
-                     "TABLE_SCHEMA = {} ORDER BY ORDINAL_POSITION",
+                     "CHARACTER_SET_NAME, NULLIF(GENERATION_EXPRESSION, '')) FROM "
+                     "information_schema.COLUMNS WHERE TABLE_SCHEMA = {} ORDER BY ORDINAL_POSITION",
                      string_literal(schema.empty() ? names_.database : schema)))) {
                 const auto outline = found.find({schema, row.text(0)});
                 if (outline != found.end())

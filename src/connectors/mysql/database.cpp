@@ -15,14 +15,12 @@ namespace {
 
 /// Fixes how values are read and written, and lifts time limits.
 constexpr auto session_sql =
-    "SET NAMES utf8mb4, SESSION time_zone = '+00:00', "
-    "sql_mode = "
+    "SET NAMES utf8mb4, SESSION time_zone = '+00:00', sql_mode = "
     "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION,ALLOW_INVALID_DATES', "
-    "autocommit = 1, completion_type = 0, sql_notes = 1, sql_auto_is_null = 0, sql_safe_updates = "
-    "0, "
-    "sql_big_selects = 1, sql_quote_show_create = 1, sql_select_limit = 18446744073709551615, "
-    "foreign_key_checks = 1, unique_checks = 1, max_sort_length = 4096, group_concat_max_len = "
-    "1073741824, "
+    "autocommit = 1, completion_type = 0, sql_notes = 1, sql_auto_is_null = 0, "
+    "sql_safe_updates = 0, sql_big_selects = 1, sql_quote_show_create = 1, "
+    "sql_select_limit = 18446744073709551615, foreign_key_checks = 1, unique_checks = 1, "
+    "max_sort_length = 4096, group_concat_max_len = 1073741824, "
     "net_read_timeout = 2000000, net_write_timeout = 2000000, wait_timeout = 2000000, ";
 
 Server set_up_session(Link& link, Side side) {

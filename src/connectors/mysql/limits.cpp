@@ -84,8 +84,7 @@ void fit_keys(Table& table, std::span<Column* const> adjustable, const Server& s
     if (table.primary_key && !fit_key(table, table.key(), adjustable, server)) {
         fail(
             "the values of its primary key ({}) are too long for a MySQL index, which holds 768 "
-            "characters; "
-            "name another key with --key, or create the table first",
+            "characters; name another key with --key, or create the table first",
             join(table.key(), ", "));
     }
     // One of these that does not fit fails later, and is reported as left behind.

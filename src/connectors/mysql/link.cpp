@@ -30,12 +30,11 @@ void probe_when_idle(int socket) {
 
 bool is_working(const Address& address, const std::string& session) {
     return !Link(address, true)
-                .query(formatted("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = "
-                                 "IS_USED_LOCK('{}') AND COMMAND <> 'Sleep' "
-                                 "AND IFNULL(STATE, '') NOT IN ('Writing to net', 'Reading from "
-                                 "net', 'Sending to client', "
-                                 "'Receiving from client')",
-                                 session))
+                .query(formatted(
+                    "SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = IS_USED_LOCK('{}') "
+                    "AND COMMAND <> 'Sleep' AND IFNULL(STATE, '') NOT IN ('Writing to net', "
+                    "'Reading from net', 'Sending to client', 'Receiving from client')",
+                    session))
                 .empty();
 }
 

@@ -83,10 +83,8 @@ public:
     }
     std::string clock_query() const override {
         return "SELECT (DATETIME(1970-01-01 00:00:00) YEAR TO SECOND + TRUNC(DBINFO('utc_current') "
-               "/ 86400) UNITS DAY + "
-               "MOD(DBINFO('utc_current'), 86400) UNITS SECOND)::CHAR(19), (CURRENT YEAR TO "
-               "SECOND)::CHAR(19) "
-               "FROM informix.systables WHERE tabid = 1";
+               "/ 86400) UNITS DAY + MOD(DBINFO('utc_current'), 86400) UNITS SECOND)::CHAR(19), "
+               "(CURRENT YEAR TO SECOND)::CHAR(19) FROM informix.systables WHERE tabid = 1";
     }
 
     std::string relations_query(const std::string& schema) const override {

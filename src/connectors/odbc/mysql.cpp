@@ -85,10 +85,8 @@ public:
 
     std::string relations_query(const std::string& schema) const override {
         return "SELECT table_schema, table_name, IF(table_type IN ('BASE TABLE', 'SYSTEM "
-               "VERSIONED'), "
-               "'t', 'v'), '', '' FROM information_schema.tables WHERE table_type <> 'TEMPORARY' "
-               "AND "
-               "table_schema = " +
+               "VERSIONED'), 't', 'v'), '', '' FROM information_schema.tables WHERE table_type <> "
+               "'TEMPORARY' AND table_schema = " +
                literal(schema);
     }
     std::string names_query(const std::string& schema) const override {

@@ -10,10 +10,9 @@ namespace rowhaul::odbc {
 namespace {
 
 constexpr auto session_sql =
-    "ALTER SESSION SET NLS_NUMERIC_CHARACTERS = '.,' NLS_CALENDAR = 'GREGORIAN' NLS_COMP = "
-    "'BINARY' "
-    "NLS_SORT = 'BINARY' NLS_NCHAR_CONV_EXCP = 'TRUE' NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' "
-    "NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF' "
+    "ALTER SESSION SET NLS_NUMERIC_CHARACTERS = '.,' NLS_CALENDAR = 'GREGORIAN' "
+    "NLS_COMP = 'BINARY' NLS_SORT = 'BINARY' NLS_NCHAR_CONV_EXCP = 'TRUE' "
+    "NLS_DATE_FORMAT = 'YYYY-MM-DD HH24:MI:SS' NLS_TIMESTAMP_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF' "
     "NLS_TIMESTAMP_TZ_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FFTZH:TZM' TIME_ZONE = '+00:00'";
 
 constexpr auto server_sql = R"(
@@ -236,12 +235,12 @@ public:
             };
             // The source's next id, unless a row has reached it.
             const std::int64_t next = column.identity->next.value_or(1);
-            steps.push_back({formatted(
-                "DECLARE reached NUMBER; BEGIN SELECT count(*) INTO reached FROM {} WHERE {} >= "
-                "{}; "
-                "IF reached > 0 THEN EXECUTE IMMEDIATE {}; ELSE EXECUTE IMMEDIATE {}; END IF; END;",
-                qualified(built.work), quote(column.name), next, restart("LIMIT VALUE"),
-                restart(std::to_string(next)))});
+            steps.push_back(
+                {formatted("DECLARE reached NUMBER; BEGIN SELECT count(*) INTO reached FROM {} "
+                           "WHERE {} >= {}; IF reached > 0 THEN EXECUTE IMMEDIATE {}; ELSE EXECUTE "
+                           "IMMEDIATE {}; END IF; END;",
+                           qualified(built.work), quote(column.name), next, restart("LIMIT VALUE"),
+                           restart(std::to_string(next)))});
         }
         return steps;
     }
@@ -255,15 +254,13 @@ public:
             if (!column.identity || column.identity->increment < 0) continue;
             // ALTER TABLE would commit, so values are drawn instead, unless that would take long.
             steps.push_back(
-                {formatted(
-                     "DECLARE highest NUMBER; drawn NUMBER; BEGIN SELECT max({0}) INTO highest "
-                     "FROM {1}; "
-                     "drawn := {2}.NEXTVAL; IF highest - drawn > 10000000 THEN "
-                     "RAISE_APPLICATION_ERROR(-20000, "
-                     "'it is far behind; modify the column to START WITH LIMIT VALUE'); END IF; "
-                     "WHILE drawn < highest LOOP drawn := {2}.NEXTVAL; END LOOP; END;",
-                     quote(column.name), qualified(table.name),
-                     qualified(column.identity->sequence)),
+                {formatted("DECLARE highest NUMBER; drawn NUMBER; BEGIN SELECT max({0}) INTO "
+                           "highest FROM {1}; drawn := {2}.NEXTVAL; IF highest - drawn > 10000000 "
+                           "THEN RAISE_APPLICATION_ERROR(-20000, 'it is far behind; modify the "
+                           "column to START WITH LIMIT VALUE'); END IF; WHILE drawn < highest LOOP "
+                           "drawn := {2}.NEXTVAL; END LOOP; END;",
+                           quote(column.name), qualified(table.name),
+                           qualified(column.identity->sequence)),
                  label(table, column, "the next value")});
         }
         return steps;
@@ -277,8 +274,7 @@ public:
         };
         return formatted(
             "MERGE INTO {0} _t USING (SELECT _t.ROWID AS _rowhaul_row, {1} FROM {0} _t, {2} _s "
-            "WHERE {3}) _m "
-            "ON (_t.ROWID = _m._rowhaul_row) WHEN MATCHED THEN UPDATE SET {4}",
+            "WHERE {3}) _m ON (_t.ROWID = _m._rowhaul_row) WHEN MATCHED THEN UPDATE SET {4}",
             own_rows(table), list(columns, "_s."), qualified(staging), condition,
             join(columns, ", ", assignment));
     }

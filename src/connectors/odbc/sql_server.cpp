@@ -101,9 +101,8 @@ public:
     std::string lock_query(const std::string& name) const override {
         return formatted(
             "DECLARE @outcome int; EXEC @outcome = sp_getapplock @Resource = N'rowhaul {:016x}', "
-            "@LockMode = "
-            "'Exclusive', @LockOwner = 'Session', @LockTimeout = 0; SELECT CASE WHEN @outcome >= 0 "
-            "THEN 1 ELSE 0 END",
+            "@LockMode = 'Exclusive', @LockOwner = 'Session', @LockTimeout = 0; SELECT CASE WHEN "
+            "@outcome >= 0 THEN 1 ELSE 0 END",
             hash_of(name));
     }
     std::string clock_query() const override {
@@ -113,9 +112,8 @@ public:
 
     std::string relations_query(const std::string& schema) const override {
         return "SELECT SCHEMA_NAME(schema_id), name, CASE type WHEN 'V' THEN 'v' ELSE 't' END, "
-               "NULL, NULL FROM "
-               "sys.objects WHERE type IN ('U', 'V') AND is_ms_shipped = 0 AND schema_id = "
-               "SCHEMA_ID(" +
+               "NULL, NULL FROM sys.objects WHERE type IN ('U', 'V') AND is_ms_shipped = 0 AND "
+               "schema_id = SCHEMA_ID(" +
                literal(schema) + ")";
     }
     std::string schemas_query() const override {

@@ -108,8 +108,7 @@ public:
     std::string relations_query(const std::string& schema) const override {
         return formatted(
             "SELECT '', name, iif(type = 'view' OR rootpage = 0, 'v', 't'), '', '' FROM "
-            "sqlite_master "
-            "WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' AND {:d}",
+            "sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' AND {:d}",
             schema.empty());
     }
     std::string names_query(const std::string&) const override {
@@ -186,8 +185,7 @@ public:
         if (column.type.kind != Kind::dynamic) return quote(column.name);
         return formatted(
             "CASE typeof({0}) WHEN 'integer' THEN 'i' || {0} WHEN 'real' THEN 'r' || quote({0}) "
-            "WHEN "
-            "'blob' THEN 'b' || hex({0}) WHEN 'text' THEN iif(instr({0}, char(0)), 't' || "
+            "WHEN 'blob' THEN 'b' || hex({0}) WHEN 'text' THEN iif(instr({0}, char(0)), 't' || "
             "hex({0}), 's' || {0}) END",
             quote(column.name));
     }

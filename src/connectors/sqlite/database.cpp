@@ -81,13 +81,11 @@ public:
     }
     /// With one writer at a time, nothing commits after a transaction that is still open.
     Activity activity(std::span<const TableName>) override {
-        const Row clock =
-            link_
-                .query(
-                    "SELECT CAST(unixepoch('subsec') * 1e6 AS INTEGER), unixepoch('now', "
-                    "'localtime') - unixepoch(), "
-                    "unixepoch('now', '+2 hours', 'localtime') - unixepoch('now', '+2 hours')")
-                .at(0);
+        constexpr auto clock_sql =
+            "SELECT CAST(unixepoch('subsec') * 1e6 AS INTEGER), "
+            "unixepoch('now', 'localtime') - unixepoch(), "
+            "unixepoch('now', '+2 hours', 'localtime') - unixepoch('now', '+2 hours')";
+        const Row clock = link_.query(clock_sql).at(0);
         return {
             .now = clock.integer(0),
             .zone_offset = clock.integer(1) * micros_per_second,

@@ -186,11 +186,10 @@ Statements SqliteDialect::publish(std::span<const NewTable> tables) const {
         for (const Column& column : table.columns) {
             if (!column.identity || column.identity->reuses_ids || column.identity->next <= 1)
                 continue;
-            steps.push_back(
-                {formatted("INSERT INTO sqlite_sequence SELECT {0}, 0 WHERE {0} NOT IN (SELECT "
-                           "name FROM sqlite_sequence); "
-                           "UPDATE sqlite_sequence SET seq = max(seq, {1}) WHERE name = {0}",
-                           literal(table.name.name), *column.identity->next - 1)});
+            steps.push_back({formatted(
+                "INSERT INTO sqlite_sequence SELECT {0}, 0 WHERE {0} NOT IN (SELECT name FROM "
+                "sqlite_sequence); UPDATE sqlite_sequence SET seq = max(seq, {1}) WHERE name = {0}",
+                literal(table.name.name), *column.identity->next - 1)});
         }
     }
     // The keys were declared with the tables, and nothing has checked them.
