@@ -1,3 +1,4 @@
+#include "mysql/binlog_statement.hpp"
 #include "mysql/codec.hpp"
 #include "mysql/types.hpp"
 #include "support.hpp"
@@ -158,6 +159,20 @@ TEST(MySqlRows, ABigintOfTheOtherSignFails) {
             "no error")
             << type.native;
     }
+}
+
+TEST(MySqlLog, AStatementIsReadInItsOwnSqlMode) {
+    using Form = mysql::StatementEffect::Form;
+    const auto form_under = [](const std::string& mode) {
+        // Its thread and time, three lengths and codes, its flags and mode, and its database.
+        const std::string body = hex("00000000 00000000 01 0000 0e00 00 00000000 01" + mode) +
+                                 "d\0"s + R"(ALTER TABLE t COMMENT 'C:\', DROP COLUMN c -- ')";
+        const mysql::Event event{.type = mysql::EventType::query, .body = body};
+        return mysql::effect_of(mysql::query_in(event).value()).form;
+    };
+    EXPECT_EQ(form_under("00000000 00000000"), Form::none);
+    // NO_BACKSLASH_ESCAPES
+    EXPECT_EQ(form_under("00001000 00000000"), Form::alters);
 }
 
 TEST(MySqlTypes, IntegersHaveTheirRanges) {

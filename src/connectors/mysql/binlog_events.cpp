@@ -25,6 +25,13 @@ Event read_header(WireReader& in) {
     return event;
 }
 
+/// A statement's status starts with its flags and its sql_mode, each after a byte that names it.
+bool has_backslash_escapes(std::string_view status) {
+    constexpr std::uint64_t no_backslash_escapes = 1 << 20;
+    if (status.size() < 14 || status[0] != 0 || status[5] != 1) return true;
+    return (load<std::uint64_t>(&status[6]) & no_backslash_escapes) == 0;
+}
+
 bool ends_in_checksum(std::string_view bytes) {
     if (bytes.size() < header_bytes + checksum_bytes) return false;
     const std::size_t size = bytes.size() - checksum_bytes;
@@ -118,8 +125,10 @@ std::optional<QueryEvent> query_in(const Event& event) {
     const std::size_t database_bytes = in.byte();
     in.bytes(2);
     const std::size_t status_bytes = in.little<std::uint16_t>();
-    in.bytes(status_bytes + (event.type == EventType::load_query ? 13 : 0));
-    QueryEvent query{std::string(in.bytes(database_bytes))};
+    if (event.type == EventType::load_query) in.bytes(13);
+    const std::string_view status = in.bytes(status_bytes);
+    QueryEvent query{.database = std::string(in.bytes(database_bytes)),
+                     .backslash_escapes = has_backslash_escapes(status)};
     in.byte();
     query.sql = compressed ? inflated(in.rest()) : std::string(in.rest());
     return query;

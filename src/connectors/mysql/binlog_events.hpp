@@ -78,6 +78,8 @@ std::uint64_t packed_integer(WireReader& in);
 struct QueryEvent {
     std::string database;
     std::string sql;
+    /// False if it ran under NO_BACKSLASH_ESCAPES.
+    bool backslash_escapes = true;
 };
 
 /// Nothing for an event that holds no statement.

@@ -129,13 +129,9 @@ private:
 
 StatementEffect effect_of(const QueryEvent& query) {
     const std::string sql = with_comments_opened(query.sql);
-    std::vector<Token> tokens;
-    try {
-        tokens = tokenize(sql, sql_syntax);
-    } catch (const Error&) {
-        // Under NO_BACKSLASH_ESCAPES a string may end in a backslash.
-        tokens = tokenize(sql, {.bracket_names = true});
-    }
+    // The other syntax has no # comments, so it is used only where it must be.
+    const bool has_bare_backslash = !query.backslash_escapes && sql.contains('\\');
+    const auto tokens = tokenize(sql, has_bare_backslash ? SqlSyntax() : sql_syntax);
     return Parser(tokens, query.database).statement();
 }
 
