@@ -1,5 +1,6 @@
 #include "mysql/binlog_statement.hpp"
 #include "mysql/codec.hpp"
+#include "mysql/rights.hpp"
 #include "mysql/types.hpp"
 #include "support.hpp"
 
@@ -173,6 +174,24 @@ TEST(MySqlLog, AStatementIsReadInItsOwnSqlMode) {
     EXPECT_EQ(form_under("00000000 00000000"), Form::none);
     // NO_BACKSLASH_ESCAPES
     EXPECT_EQ(form_under("00001000 00000000"), Form::alters);
+}
+
+TEST(MySqlRights, TellWhatTheCatalogMayHide) {
+    const std::pair<const char*, const char*> cases[] = {
+        {"GRANT SELECT ON `my_shop`.* TO `app`@`%`", "triggers routines events"},
+        {"GRANT SELECT ON *.* TO `app`@`%`", "triggers events"},
+        {"GRANT ALL PRIVILEGES ON `my\\_shop`.* TO `app`@`%`", ""},
+        {"GRANT SELECT, ALTER ROUTINE, TRIGGER ON `my%`.* TO `app`@`%`", "events"},
+        {"GRANT EXECUTE, EVENT, TRIGGER ON *.* TO `app`@`%` WITH GRANT OPTION", ""},
+        {"GRANT ALL PRIVILEGES ON `other`.* TO `app`@`%`", "triggers routines events"},
+        {"GRANT ALL PRIVILEGES ON `my_shop`.`orders` TO `app`@`%`", "triggers routines events"},
+        {"GRANT EXECUTE ON PROCEDURE `my_shop`.`p` TO `app`@`%`", "triggers routines events"},
+        {"GRANT `admin`@`%` TO `app`@`%`", "triggers routines events"},
+    };
+    for (const auto& [grant, hidden] : cases) {
+        const Strings grants{"GRANT USAGE ON *.* TO `app`@`%`", grant};
+        EXPECT_EQ(join(mysql::hidden_objects(grants, "my_shop"), " "), hidden) << grant;
+    }
 }
 
 TEST(MySqlTypes, IntegersHaveTheirRanges) {

@@ -3,6 +3,7 @@
 #include "connector/defaults.hpp"
 #include "core/fail.hpp"
 #include "mysql/errors.hpp"
+#include "mysql/rights.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -11,6 +12,16 @@ namespace {
 bool may_be_garbled(const Type& type, std::string_view shown) {
     const bool wide = type.collation.starts_with("utf") && !type.collation.starts_with("utf8mb3");
     return wide && shown.contains('?');
+}
+
+Strings hidden_from_user(Link& link) {
+    try {
+        return hidden_objects(first_cells(link.query("SHOW GRANTS")), link.address().database);
+    } catch (const Error& error) {
+        if (error.is_outside_fault()) throw;
+        // A server that checks no rights refuses the question.
+        return {};
+    }
 }
 
 std::string partitioning(const std::string& definition) {
@@ -75,6 +86,9 @@ Inventory Catalog::inventory(const Strings& schemas) {
             inventory.others.push_back(lower(kind) + " " + row.text(0));
         }
     }
+    if (const Strings hidden = hidden_from_user(link_); !hidden.empty())
+        inventory.others.push_back(
+            formatted("any {} that this user has no right to see", join(hidden, " or ")));
     return inventory;
 }
 
