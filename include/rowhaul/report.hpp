@@ -96,6 +96,8 @@ struct Report {
     bool dry_run = false;
     /// How often the run started over after a passing fault.
     int retries = 0;
+    /// It failed after it had committed the existing tables. The same command publishes the others.
+    bool awaits_publication = false;
     std::optional<SyncStatus> sync;
     std::vector<TableReport> tables;
     std::vector<std::string> notes;

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias, TypeVar, cast
 
 from rowhaul import _native
-from rowhaul._errors import ArgumentError, error_of
+from rowhaul._errors import ArgumentError, Error, error_of
 from rowhaul._keywords import request_for, with_keywords
 from rowhaul._reports import Progress, Report, VerifyReport
 
@@ -46,7 +46,13 @@ def _stop(command: _native.Command, cause: BaseException) -> None:
     """Waits until the servers have stopped too. A second Ctrl-C ends the wait."""
     command.cancel()
     report = json.loads(_follow(command, False, None))
+    vars(cause)["_rowhaul_report"] = Report(report)
     cause.add_note(f"rowhaul: {report.get('error', 'the run had finished, and its rows stay')}")
+
+
+def report_behind(cause: BaseException) -> Report | VerifyReport | None:
+    """Of the run that failed with this exception, or was stopped by it."""
+    return cause.report if isinstance(cause, Error) else vars(cause).get("_rowhaul_report")
 
 
 def call(

@@ -125,6 +125,7 @@ class Report(Outcome):
     left_behind: Sequence[str]
     retries: int
     dry_run: bool = False
+    awaits_publication: bool = False
     sync: SyncStatus | None = None
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from rowhaul import shard
-from rowhaul._calls import call
+from rowhaul._calls import call, report_behind
 from rowhaul._errors import BusyError, Error, UsageError
 from rowhaul._keywords import PathLike, text_of
 from rowhaul._options import CopyOptions
@@ -135,7 +135,8 @@ class _Copy:
         if not self._path.exists():
             return
         plan_id = json.loads(self._path.read_bytes())["id"]
-        if _is_half_published(cause):
+        # MySQL commits existing tables before it publishes new ones, whose work tables must stay.
+        if isinstance(report := report_behind(cause), Report) and report.awaits_publication:
             kept = self._path.rename(self._path.parent.with_suffix(".json"))
             cause.add_note(f"rowhaul: to publish them, run `rowhaul shard finish {kept}`")
             return
@@ -163,10 +164,3 @@ def _check(planning: Future[Report]) -> None:
     except Error as error:
         error.args = (str(error).partition("; the snapshot is no longer held")[0],)
         raise
-
-
-def _is_half_published(cause: BaseException) -> bool:
-    """MySQL commits existing tables before it publishes new ones, whose work tables must stay."""
-    report = cause.report if isinstance(cause, Error) else None
-    said = [report.error or "" if report else "", *getattr(cause, "__notes__", [])]
-    return any("the same command publishes" in words for words in said)

@@ -47,7 +47,7 @@ struct Capabilities {
     /// Making a temporary table does not end the transaction.
     bool temporary_tables = true;
     bool parallel_writes = true;
-    /// NOT NULL can be added to a filled table cheaply.
+    /// NOT NULL can be added to a filled table, and dropped, without rewriting it.
     bool late_not_null = false;
     /// Foreign keys can be added to a table at all.
     bool late_foreign_keys = true;
@@ -235,6 +235,13 @@ public:
     virtual std::string update_from(const Table& table, const TableName& staging,
                                     const Strings& columns, const std::string& condition,
                                     bool indexed) const;
+    /// In one pass: updates `changing` in the rows that `same_key` matches and that differ there,
+    /// and inserts the others. Empty if the database has no such statement.
+    virtual std::string merge(const Table& /*table*/, const TableName& /*staging*/,
+                              const std::string& /*same_key*/, const Strings& /*columns*/,
+                              std::span<const Column> /*changing*/) const {
+        return {};
+    }
     /// These two are only shown to users.
     virtual std::string drop_index(const TableName& table, const Index& index) const;
     virtual std::string drop_trigger(const TableName& table, const std::string& trigger) const;

@@ -179,9 +179,11 @@ private:
     }
 
     void report_committed_rows() {
-        for (const TableRun& table : run_.tables)
+        for (const TableRun& table : run_.tables) {
+            if (memory_.footprint.awaits_publication && table.plan.exists) continue;
             run_.report.tables[table.number].rows = {.read = table.committed,
                                                      .written = table.committed};
+        }
     }
 
     PendingCommit pending_commit() {

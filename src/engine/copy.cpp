@@ -40,6 +40,7 @@ public:
             report_.retries = memory_.retries;
         } catch (const Error& error) {
             report_.retries = memory_.retries;
+            report_.awaits_publication = memory_.footprint.awaits_publication;
             throw Error(error.kind(), error.what() + tidy_up(error));
         }
         note_rejects(rejects_, report_);

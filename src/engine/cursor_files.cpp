@@ -92,7 +92,7 @@ void CursorFiles::recover(const std::string& id, const Outlet& outlet) const {
 }
 
 void CursorFiles::prepare(const CursorFile& file) const {
-    const StoredCursor& cursor = file.cursor;
+    const StateRow& cursor = file.cursor;
     const std::string line = dump({{"format", file_format},
                                    {"place", file.place},
                                    {"schema", cursor.table.schema},

@@ -10,7 +10,7 @@ namespace rowhaul {
 
 /// The cursor of a table that goes to an outlet.
 struct CursorFile {
-    StoredCursor cursor;
+    StateRow cursor;
     /// The outlet's `key_of` the table.
     std::string place;
     /// The outlet's, for the run that wrote this.

@@ -26,7 +26,7 @@ void open_cursors(Run& run, const Survey& survey) {
             std::optional<CursorState> earlier;
             if (plan.has_rows != false && has_state(survey, plan)) {
                 for (const auto& stored :
-                     StateTable(*survey.target(), plan.work.schema).cursors(id_of(run, plan))) {
+                     StateTable(*survey.target(), plan.work.schema).rows(id_of(run, plan))) {
                     earlier = CursorState::from_text(stored.state);
                 }
             }
@@ -52,7 +52,7 @@ void forget_stale_cursors(Run& run, const Survey& survey) {
     }
 }
 
-StoredCursor cursor_to_store(const Run& run, const TableRun& table) {
+StateRow cursor_to_store(const Run& run, const TableRun& table) {
     const TablePlan& plan = table.plan;
     std::string source = run.sessions.database(Side::source).name() + " " +
                          (plan.job.query.empty() ? shown(plan.source_table.name) : "(a query)");

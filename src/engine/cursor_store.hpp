@@ -12,7 +12,7 @@ void open_cursors(Run& run, const Survey& survey);
 void create_state_tables(Run& run, const Survey& survey);
 /// Within it: removes the cursors of tables whose earlier rows are gone.
 void forget_stale_cursors(Run& run, const Survey& survey);
-StoredCursor cursor_to_store(const Run& run, const TableRun& table);
+StateRow cursor_to_store(const Run& run, const TableRun& table);
 void store_cursor(Run& run, const Survey& survey, const TableRun& table);
 
 }  // namespace rowhaul

@@ -57,7 +57,7 @@ private:
     TableName name_;
 };
 
-/// 2 added Locator::transaction.
+/// A ledger of format 1 has no Locator::transaction, and reads the same.
 constexpr int ledger_format = 2;
 
 }  // namespace rowhaul

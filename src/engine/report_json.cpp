@@ -112,6 +112,7 @@ std::string to_json(const Report& report) {
     if (!report.error.empty()) json["error"] = report.error;
     if (report.status == Status::failed) json["error_kind"] = to_string(report.error_kind);
     if (report.dry_run) json["dry_run"] = true;
+    if (report.awaits_publication) json["awaits_publication"] = true;
     json["retries"] = report.retries;
     if (report.sync) json["sync"] = sync_as_json(*report.sync);
     json["tables"] = Json::array();

@@ -266,20 +266,41 @@ StagedRows::Applied StagedRows::write_range(const std::string& range, bool inser
     return applied;
 }
 
-void StagedRows::apply_or_reject(std::span<const Slice> slices, bool all, bool inserts,
-                                 Applied& applied) {
-    if (!all) index_positions();
-    Applied these;
+void StagedRows::joining(std::span<const Slice> slices, const std::function<void()>& work) {
     // For a few rows PostgreSQL would scan the table, though looking them up is twice as fast.
     std::uint64_t rows = 0;
     for (const Slice& slice : slices) rows += slice.rows;
     const bool looks_up = matches_ && destination_.is_unique_on(plan_.key) &&
                           destination_.triggers.empty() && rows * 4 < destination_.estimated_rows &&
                           !dialect_.prefer_lookups(true).empty();
+    if (looks_up) target_.execute(dialect_.prefer_lookups(true));
+    work();
+    if (looks_up) target_.execute(dialect_.prefer_lookups(false));
+}
+
+std::optional<StagedRows::Applied> StagedRows::merged() {
+    const auto changing = changing_columns();
+    if (changing.empty() || !destination_.is_unique_on(plan_.key) ||
+        !destination_.triggers.empty() || !destination_.bulk_obstacle.empty())
+        return std::nullopt;
+    const std::string sql = dialect_.merge(destination_, plan_.staging_table, same_key_,
+                                           collect(columns_, &Column::name), changing);
+    // Only the sum of the two counts is ever needed.
+    Applied applied;
+    // It can fail where two statements do not: an insert may come before the update that makes way.
+    if (sql.empty() || try_step(target_, [&] {
+            joining(table_.slices, [&] { applied.updated = target_.execute(sql); });
+        }))
+        return std::nullopt;
+    return applied;
+}
+
+void StagedRows::apply_or_reject(std::span<const Slice> slices, bool all, bool inserts,
+                                 Applied& applied) {
+    if (!all) index_positions();
+    Applied these;
     const auto step = [&] {
-        if (looks_up) target_.execute(dialect_.prefer_lookups(true));
-        these = write_range(all ? "" : range_of(slices), inserts);
-        if (looks_up) target_.execute(dialect_.prefer_lookups(false));
+        joining(slices, [&] { these = write_range(all ? "" : range_of(slices), inserts); });
     };
     const Slice only = slices[0];
     const bool one_row = slices.size() == 1 && only.rows == 1;
@@ -310,6 +331,7 @@ void StagedRows::apply(const std::function<void()>& after_slice) {
     if (table_.kept_rows() == 0) return;
     Applied applied;
     if (!after_slice && (table_.plan.job.max_rejects == 0 || table_.slices.size() == 1)) {
+        if (const auto at_once = merged()) return count(*at_once);
         apply_or_reject(table_.slices, true, true, applied);
         return count(applied);
     }

@@ -50,6 +50,10 @@ private:
     /// "FROM ... WHERE ..." for the rows whose key the target lacks.
     std::string new_rows(const std::string& range) const;
     Applied write_range(const std::string& range, bool inserts);
+    /// Runs `work`, which joins these rows with the table's, in the way that suits their number.
+    void joining(std::span<const Slice> slices, const std::function<void()>& work);
+    /// Applies all rows with one statement, or none of them.
+    std::optional<Applied> merged();
     void apply_or_reject(std::span<const Slice> slices, bool all, bool inserts, Applied& applied);
     void index_positions();
     void count(const Applied& applied);

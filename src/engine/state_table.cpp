@@ -35,25 +35,25 @@ void StateTable::create() {
     });
 }
 
-std::vector<StoredCursor> StateTable::cursors(const std::string& only_id) {
+std::vector<StateRow> StateTable::rows(const std::string& only_id) {
     return collect(
         target_.query(formatted(
             "SELECT id, table_schema, table_name, source, cursor_column, state, updated FROM {} "
             "WHERE kind = '{}'{} ORDER BY table_name, id",
             name_, kind_, only_id.empty() ? "" : " AND id = " + dialect_.literal(only_id))),
         [](const Row& row) {
-            return StoredCursor{row.text(0), {row.text(1), row.text(2)},
-                                row.text(3), row.text(4),
-                                row.text(5), row.text(6)};
+            return StateRow{row.text(0), {row.text(1), row.text(2)},
+                            row.text(3), row.text(4),
+                            row.text(5), row.text(6)};
         });
 }
 
-void StateTable::store(const StoredCursor& cursor) {
+void StateTable::store(const StateRow& row) {
     const auto literal = [&](const std::string& text) { return dialect_.literal(text); };
     // Deleting a row that is not there would lock the gap, and hold up other loads' cursors.
-    if (!cursors(cursor.id).empty()) remove(cursor.id);
-    const Strings values{cursor.id,     kind_,         cursor.table.schema, cursor.table.name,
-                         cursor.source, cursor.column, cursor.state,        cursor.updated};
+    if (!rows(row.id).empty()) remove(row.id);
+    const Strings values{row.id,     kind_,         row.table.schema, row.table.name,
+                         row.source, row.column, row.state,        row.updated};
     target_.execute(formatted("INSERT INTO {} VALUES ({})", name_, join(values, ", ", literal)));
 }
 
@@ -65,8 +65,8 @@ bool StateTable::update(const std::string& id, const std::string& state) {
 
 void StateTable::forget(std::span<const TableName> tables) {
     const auto failure = try_step(target_, [&] {
-        for (const StoredCursor& cursor : cursors()) {
-            if (std::ranges::contains(tables, cursor.table)) remove(cursor.id);
+        for (const StateRow& row : rows()) {
+            if (std::ranges::contains(tables, row.table)) remove(row.id);
         }
     });
     if (failure && failure->kind() != ErrorKind::permission) throw Error(*failure);

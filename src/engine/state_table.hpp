@@ -4,8 +4,8 @@
 
 namespace rowhaul {
 
-/// A cursor as it is kept in the target.
-struct StoredCursor {
+/// A cursor, a sync or a table of one, as it is kept in the target.
+struct StateRow {
     std::string id;
     TableName table;
     std::string source;
@@ -21,8 +21,8 @@ public:
 
     /// Outside a transaction.
     void create();
-    std::vector<StoredCursor> cursors(const std::string& only_id = {});
-    void store(const StoredCursor& cursor);
+    std::vector<StateRow> rows(const std::string& only_id = {});
+    void store(const StateRow& row);
     /// False if there is no such row.
     bool update(const std::string& id, const std::string& state);
     void remove(const std::string& id);

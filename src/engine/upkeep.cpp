@@ -57,7 +57,7 @@ void read_ledger(Connection& target, const TableName& name, Leftover& leftover) 
     leftover.started = run.value("started", "");
 }
 
-bool is_wanted(const UpkeepRequest& request, const StoredCursor& cursor) {
+bool is_wanted(const UpkeepRequest& request, const StateRow& cursor) {
     return is_wanted(request, cursor.id, {cursor.table.name, cursor.table.dotted()});
 }
 
@@ -65,7 +65,7 @@ bool is_wanted(const UpkeepRequest& request, const StoredCursor& cursor) {
     fail("no cursor matches; `rowhaul cursors` without --reset lists them");
 }
 
-CursorInfo info_of(const UpkeepRequest& request, const StoredCursor& cursor) {
+CursorInfo info_of(const UpkeepRequest& request, const StateRow& cursor) {
     const std::string position =
         request.remove ? "" : CursorState::from_text(cursor.state).position_text();
     return {cursor.id, shown(cursor.table), cursor.source, cursor.column, position, cursor.updated};
@@ -95,11 +95,10 @@ std::vector<CursorInfo> cursors(const UpkeepRequest& request) {
     if (const auto key = outlet_key(request.target)) return cursors_of_outlet(request, *key);
     Target target(request);
     std::vector<CursorInfo> found;
-    std::vector<std::pair<std::string, StoredCursor>> chosen;
+    std::vector<std::pair<std::string, StateRow>> chosen;
     for (const Relation& relation : target.relations) {
         if (relation.name.name != state_table_name) continue;
-        for (const StoredCursor& cursor :
-             StateTable(*target.connection, relation.name.schema).cursors()) {
+        for (const StateRow& cursor : StateTable(*target.connection, relation.name.schema).rows()) {
             if (is_wanted(request, cursor)) chosen.emplace_back(relation.name.schema, cursor);
         }
     }

@@ -132,6 +132,21 @@ NewTable WorkTables::new_table(const TableRun& table) const {
     return created;
 }
 
+/// Adding NOT NULL later would read the whole table, so it goes only when a zero date comes.
+void WorkTables::allow_zero_dates(Connection& target, const Segment& segment) {
+    const TablePlan& plan = segment.table->plan;
+    if (segment.zero_date_columns.empty() || plan.staging != Staging::none ||
+        !dialect_.can.late_not_null)
+        return;
+    const std::scoped_lock lock(relaxing_);
+    for (const std::size_t place : segment.zero_date_columns) {
+        const Column& column = *plan.target.find(plan.written[place].name);
+        if (!column.nullable_while_loading || !relaxed_.insert(&column).second) continue;
+        target.execute(formatted("ALTER TABLE {} ALTER {} DROP NOT NULL",
+                                 dialect_.qualified(plan.work), dialect_.quote(column.name)));
+    }
+}
+
 void WorkTables::start(TableRun& table, Connection& target) {
     const TablePlan& plan = table.plan;
     const std::string id = table_id(plan.target.name);
@@ -143,6 +158,10 @@ void WorkTables::start(TableRun& table, Connection& target) {
         target.execute(dialect_.create_staging(plan.staging_table, plan.stored_columns(), false));
     } else {
         NewTable created = new_table(table);
+        // `allow_zero_dates` waits for all other writers, and a shard's transactions are long.
+        if (dialect_.can.late_not_null && !survey_.facts().sharded) {
+            for (Column& column : created.table.columns) column.nullable_while_loading = false;
+        }
         if (table.has_positions())
             created.table.columns.push_back({position_column, dialect_.position_type()});
         execute_all(run_, target, dialect_.create(created), false);
@@ -222,6 +241,7 @@ void WorkTables::stream(std::span<const ChunkTask> tasks) {
 void WorkTables::write(Connection& target, std::optional<SegmentWriter>& writer,
                        const Segment& segment) {
     TableRun& table = *segment.table;
+    allow_zero_dates(target, segment);
     run_.begin_step(target);
     if (!writer || &writer->table() != &table) writer.emplace(run_, table, target);
     std::int64_t first_id = 0;

@@ -48,6 +48,7 @@ private:
     bool tells_transactions(const TablePlan& plan) const;
     void split(TableRun& table, Connection& source, const Budget& budget) const;
     void choose_locator(TableRun& table) const;
+    void allow_zero_dates(Connection& target, const Segment& segment);
     NewTable new_table(const TableRun& table) const;
     const Connections& writers();
     void stream(std::span<const ChunkTask> tasks);
@@ -63,6 +64,8 @@ private:
     std::optional<Resumption> resumption_;
     std::future<Connections> opening_;
     Connections writers_;
+    std::mutex relaxing_;
+    std::set<const Column*> relaxed_;
 };
 
 }  // namespace rowhaul

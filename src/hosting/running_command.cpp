@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "bridge/stream.hpp"
+#include "core/channel.hpp"
 #include "engine/outcome.hpp"
 #include "engine/report_json.hpp"
 #include "files/frame.hpp"
 #include "hosting/commands.hpp"
 #include "hosting/quiet_thread.hpp"
-#include "select/channel.hpp"
 #include "select/statement.hpp"
 
 namespace rowhaul::hosting {

@@ -1,8 +1,8 @@
 #include "select/split_reader.hpp"
 
+#include "core/channel.hpp"
 #include "core/format.hpp"
 #include "engine/split.hpp"
-#include "select/channel.hpp"
 #include "values/decimal.hpp"
 
 namespace rowhaul {

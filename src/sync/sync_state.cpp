@@ -21,7 +21,7 @@ std::string own_text(const SyncState& state) {
     return dump(json);
 }
 
-SyncState sync_from(const std::string& schema, const StoredCursor& row) {
+SyncState sync_from(const std::string& schema, const StateRow& row) {
     const Json json = Json::parse(row.state);
     if (json.at("format") > sync_format)
         fail("the target's sync {} was stored by a newer rowhaul; upgrade this one", row.id);
@@ -35,7 +35,7 @@ SyncState sync_from(const std::string& schema, const StoredCursor& row) {
     return state;
 }
 
-void add_table(SyncState& state, const StoredCursor& row) {
+void add_table(SyncState& state, const StateRow& row) {
     const Json json = Json::parse(row.state);
     const Json& outline = json.at("outline");
     state.tables[{json.at("schema"), json.at("table")}] = {
@@ -109,10 +109,10 @@ std::vector<SyncState> stored_syncs(Connection& target, const Inventory& existin
         if (relation.name.name != state_table_name) continue;
         const std::string& schema = relation.name.schema;
         try {
-            const auto tables = StateTable(target, schema, table_kind).cursors();
-            for (const StoredCursor& row : StateTable(target, schema, sync_kind).cursors()) {
+            const auto tables = StateTable(target, schema, table_kind).rows();
+            for (const StateRow& row : StateTable(target, schema, sync_kind).rows()) {
                 SyncState& state = syncs.emplace_back(sync_from(schema, row));
-                for (const StoredCursor& table : tables) {
+                for (const StateRow& table : tables) {
                     if (table.id.starts_with(state.id + " ")) add_table(state, table);
                 }
             }

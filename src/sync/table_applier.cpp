@@ -41,6 +41,14 @@ std::vector<std::size_t> without_refused(std::size_t rows, std::span<const Refus
     return kept;
 }
 
+/// Neighbouring keys are on the same pages of an index, and often of the table.
+RowNumbers in_key_order(RowNumbers numbers, const Values& keys) {
+    if (keys.width() == sizeof(std::int64_t))
+        std::ranges::stable_sort(numbers, {},
+                                 [&](std::size_t row) { return keys.at<std::int64_t>(row); });
+    return numbers;
+}
+
 }  // namespace
 
 TableApplier::TableApplier(Connection& target, const Followed& table, Rejects& rejects)
@@ -73,7 +81,8 @@ void TableApplier::apply(const NetChanges& net, const Batch& before, const Batch
     const auto write = [&](const RowNumbers& numbers, std::span<const std::size_t> left_out,
                            bool staged, const Write& step) {
         if (numbers.empty()) return;
-        const Rows rows = convert(after, numbers, left_out);
+        const Rows rows = convert(
+            after, key_.empty() ? numbers : in_key_order(numbers, after[table_.key[0]]), left_out);
         write_or_reject(rows.read, rows.written, staged, step);
     };
     const auto in_order = [&] {
@@ -159,7 +168,8 @@ void TableApplier::write_or_reject(const Batch& read, const Batch& written, bool
 void TableApplier::delete_rows(const Batch& before, const RowNumbers& numbers) {
     if (numbers.empty()) return;
     std::vector<std::size_t> kept;
-    Batch doomed = identities(before, numbers, kept);
+    Batch doomed =
+        identities(before, key_.empty() ? numbers : in_key_order(numbers, before[0]), kept);
     if (kept.empty()) return;
     if (kept.size() < doomed.rows) doomed = doomed.take(kept);
     doomed_.reset();

@@ -25,7 +25,7 @@ void check_indexes(const Dialect& dialect, const Followed& followed, const Strin
     if (plan.target.primary_key) indexes.push_back(*plan.target.primary_key);
     for (const Index& index : indexes) {
         const auto is_written = [&](const std::string& name) {
-            return plan.place_of(name) < plan.written.size() || plan.target.find(name)->generated;
+            return plan.writes(name) || plan.target.find(name)->generated;
         };
         const bool harmless = index.plain && (has_all(index.columns(), key) ||
                                               std::ranges::none_of(index.columns(), is_written));

@@ -3,18 +3,10 @@
 #include <array>
 #include <charconv>
 
-#include "values/eight_digits.hpp"
-
 namespace rowhaul {
 namespace {
 
-// Counting years from March puts the leap day last. 400 such years have 146,097 days.
-constexpr std::int64_t days_per_era = 146'097;
-constexpr std::int64_t march_of_year_0 = -719'468;
-
-constexpr std::uint16_t usual_month_lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-constexpr std::uint16_t days_since_march[] = {306, 337, 0,   31,  61,  92,
-                                              122, 153, 184, 214, 245, 275};
+constexpr std::int64_t days_per_era = 146'097;  // 400 years
 
 std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
     return value / divisor - (value % divisor < 0 ? 1 : 0);
@@ -101,14 +93,8 @@ struct Cursor {
 
 }  // namespace
 
-std::int32_t make_date(CivilDate date) {
-    const auto month = static_cast<unsigned>(date.month - 1);
-    if (date.year > 0 && date.year <= 9999 && month < 12 &&
-        static_cast<unsigned>(date.day - 1) < usual_month_lengths[month]) [[likely]] {
-        const unsigned years = date.year - (month < 2 ? 1 : 0);
-        return static_cast<std::int32_t>(march_of_year_0 + years * 365 + years / 4 - years / 100 +
-                                         years / 400 + days_since_march[month] + date.day - 1);
-    }
+std::int32_t make_rare_date(int its_year, int month, int day) {
+    const CivilDate date{its_year, month, day};
     if (!exists(date))
         return zero_date<std::int32_t> + date.year * 512 + date.month * 32 + date.day;
     const int year = date.year - (date.month <= 2 ? 1 : 0);
@@ -223,19 +209,7 @@ std::optional<int> month_named(std::string_view word) {
 }
 
 std::optional<std::int32_t> parse_date(std::string_view text) {
-    if (text.size() == 10 && text[4] == '-' && text[7] == '-') {
-        const std::uint64_t digits =
-            (load<std::uint32_t>(text.data()) | std::uint64_t{load<std::uint16_t>(&text[5])} << 32 |
-             std::uint64_t{load<std::uint16_t>(&text[8])} << 48) ^
-            ascii_zeros;
-        // A byte past 9 has, or gets, a high bit.
-        if (((digits | (digits + 0x0606'0606'0606'0606)) & 0xF0F0'F0F0'F0F0'F0F0) != 0)
-            return std::nullopt;
-        const auto number = static_cast<int>(gather_digits(digits));
-        const CivilDate civil{number / 10'000, number / 100 % 100, number % 100};
-        return civil.month <= 12 && civil.day <= 31 ? std::optional(make_date(civil))
-                                                    : std::nullopt;
-    }
+    if (const auto date = scan_plain_date(text)) return date;
     if (text == "infinity") return plus_infinity<std::int32_t>;
     if (text == "-infinity") return minus_infinity<std::int32_t>;
     Cursor cursor{text};

@@ -125,7 +125,7 @@ Objection from_dynamic(Context& context, std::size_t row) {
 
 [[gnu::always_inline]] inline Objection dynamic_to_date(Context& context, std::size_t row) {
     const Dynamic value(context.in.bytes(row));
-    const auto date = value.type == Dynamic::text ? parse_date(value.bytes) : std::nullopt;
+    const auto date = value.type == Dynamic::text ? scan_plain_date(value.bytes) : std::nullopt;
     return date ? context.push(*date) : from_dynamic(context, row);
 }
 

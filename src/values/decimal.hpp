@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <optional>
 #include <string_view>
 
@@ -55,6 +56,15 @@ Int128 pack(const Digits& digits, int scale);
 void format_plain(const Digits& digits, int scale, Bytes& out);
 void format_decimal(Int128 value, int scale, Bytes& out);
 /// The number of at most 15 digits, times 10^scale, whose nearest double is `value`.
-std::optional<std::int64_t> decimal_behind(double value, int scale);
+[[gnu::always_inline]] inline std::optional<std::int64_t> decimal_behind(double value, int scale) {
+    if (scale < 0 || scale > 15) return std::nullopt;
+    const auto factor = static_cast<double>(static_cast<std::int64_t>(powers_of_ten[scale]));
+    const double scaled = value * factor;
+    if (!(std::abs(scaled) < 1e15 - 0.5)) return std::nullopt;
+    const auto units = static_cast<std::int64_t>(scaled + std::copysign(0.5, scaled));
+    // Both operands are exact, so the quotient is the double nearest to the decimal.
+    if (static_cast<double>(units) / factor != value) return std::nullopt;
+    return units;
+}
 
 }  // namespace rowhaul

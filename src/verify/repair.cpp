@@ -94,8 +94,7 @@ void repair(Run& run, const Plan& plan, const Survey& survey, Comparer& comparer
             if (table.left_alone) return;
             OddRows& odd = comparer.odd_rows(table.number);
             const auto is_restored = [&](const Column& column) {
-                return column.generated ||
-                       table.plan.place_of(column.name) < table.plan.written.size();
+                return column.generated || table.plan.writes(column.name);
             };
             const std::string obstacle = odd.repair_obstacle(
                 deletes, std::ranges::all_of(table.plan.target.columns, is_restored));

@@ -171,6 +171,17 @@ def test_zero_dates_become_null_and_are_counted(copy, source, target):
     assert [columns[name].nullable for name in ("on_day", "wall", "sound")] == [True, True, False]
 
 
+@pairs(MYSQLS, ABROAD)
+def test_a_zero_date_may_come_while_other_rows_are_being_written(copy, source, target):
+    rows = [(n, "0000-00-00" if n == 2500 else "2020-01-01", "2020-01-01") for n in range(3000)]
+    source.create("events", "id int PRIMARY KEY, on_day date NOT NULL, sound date NOT NULL", rows)
+    result = copy.ok("--chunk-rows", 100, "--jobs", 4)
+    assert (result.tables["events"]["written"], result.report["retries"]) == (3000, 0)
+    assert target.query("SELECT id FROM events WHERE on_day IS NULL") == [(2500,)]
+    columns = target.columns("events")
+    assert [columns[name].nullable for name in ("on_day", "sound")] == [True, False]
+
+
 @pairs(MYSQLS, MYSQLS)
 @both_writes
 def test_zero_and_partial_dates_stay_within_the_family(copy, source, target):

@@ -259,3 +259,11 @@ def test_many_batches_and_chunks(load, source, target, mode):
 @pytest.mark.parametrize("options", [("--mode", "merge"), ("--on-duplicate", "ignore")], ids=str)
 def test_an_unknown_mode_or_rule_is_a_usage_error(load, options):
     load.attempt(*options).misused(options[0])
+
+
+@ring
+def test_a_new_row_may_take_a_unique_value_that_a_later_row_gives_up(load, source, target):
+    source.create("items", ITEMS, [(1, "wanted"), (2, "other")])
+    target.create("items", f"{ITEMS} UNIQUE", [(2, "wanted")])
+    assert_counts(load.ok(*UPSERT), written=2, unchanged=0)
+    assert target.rows("items") == source.rows("items")

@@ -13,8 +13,7 @@ from harness.runner import binary
 SETUP = {
     "bash": "bind 'set completion-query-items 0'; source <(rowhaul completions bash)",
     "zsh": "autoload compinit; compinit -uD; source <(rowhaul completions zsh)",
-    "zsh-fpath": "rowhaul completions zsh >~/_rowhaul; fpath+=(~); autoload compinit;"
-    " compinit -uD",
+    "zsh-fpath": "rowhaul completions zsh >~/_rowhaul; fpath+=(~); autoload compinit; compinit -uD",
 }
 SHELLS = [*SETUP, "fish"]
 

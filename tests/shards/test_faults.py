@@ -182,8 +182,9 @@ def test_a_half_published_finish_says_so_and_can_run_again(shards, rowhaul, sour
     shards.plan("--at-rest").ok()
     shards.run_all()
     rowhaul.environment["ROWHAUL_FAIL_AT"] = "before-rename:1:error"
-    # rowhaul.spark keeps the work tables when it reads these words.
-    shards.finish().failed("the same command publishes")
+    result = shards.finish().failed("the same command publishes")
+    assert result.report["awaits_publication"]
+    assert [result.tables[name]["written"] for name in ("known", "items")] == [1, 0]
     del rowhaul.environment["ROWHAUL_FAIL_AT"]
     shards.finish().ok()
     assert (target.rows("known"), target.rows("items")) == ([(1,)], items)

@@ -130,9 +130,8 @@ PROPERTY(PlainDate, IsTheCalendarsOwn) {
     const CivilDate civil{up_to(9999), up_to(17), up_to(33)};
     const std::int32_t date = make_date(civil);
     const bool exists = civil.year > 0 && civil.month < 16 && civil.day < 32 && !is_irregular(date);
-    EXPECT_EQ(
-        files::scan_plain_date(formatted("{:04}-{:02}-{:02}", civil.year, civil.month, civil.day)),
-        exists ? std::optional(date) : std::nullopt);
+    EXPECT_EQ(scan_plain_date(formatted("{:04}-{:02}-{:02}", civil.year, civil.month, civil.day)),
+              exists ? std::optional(date) : std::nullopt);
 }
 
 /// All that a table of this text tells: its types, its remarks and its values.

@@ -38,6 +38,7 @@ public:
     PostgresConnection(const Settings& settings, Side side)
         : link_(settings,
                 formatted("{}; {}", session_sql, side == Side::source ? source_sql : target_sql)),
+          dialect_(link_.version()),
           catalog_(link_, dialect_) {
         if (link_.version() < 130000) fail("PostgreSQL 13 or later is needed");
     }
@@ -125,8 +126,8 @@ public:
     }
 
 private:
-    PostgresDialect dialect_;
     Link link_;
+    PostgresDialect dialect_;
     Catalog catalog_;
     std::string database_;
 };

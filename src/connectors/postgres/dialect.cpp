@@ -42,7 +42,7 @@ void adopt_identity(const Table& table, Column& column, const Adoption& adoption
 
 }  // namespace
 
-PostgresDialect::PostgresDialect()
+PostgresDialect::PostgresDialect(int version)
     : Dialect({.engine = "PostgreSQL",
                .family = "PostgreSQL",
                .syntax = sql_syntax,
@@ -53,7 +53,8 @@ PostgresDialect::PostgresDialect()
                .whole_rows = true,
                .row_transaction = "xmin::text::bigint",
                .own_transaction = "pg_current_xact_id()::xid::text::bigint",
-               .cycles = CycleLoading::one_statement}) {}
+               .cycles = CycleLoading::one_statement}),
+      version_(version) {}
 
 std::string PostgresDialect::placeholder(std::size_t number) const {
     return formatted("${}", number);

@@ -8,7 +8,8 @@ constexpr SqlSyntax sql_syntax{.dollar_strings = true};
 
 class PostgresDialect : public Dialect {
 public:
-    PostgresDialect();
+    /// `version` is as libpq counts it.
+    explicit PostgresDialect(int version = 0);
 
     std::string placeholder(std::size_t number) const override;
     std::string own_rows(const Table& table) const override;
@@ -46,10 +47,15 @@ public:
     std::string index_positions(const TableName& staging) const override;
     std::string prefer_lookups(bool on) const override;
     std::string insert_into(const TableName& table, const Strings& columns) const override;
+    std::string merge(const Table& table, const TableName& staging, const std::string& same_key,
+                      const Strings& columns, std::span<const Column> changing) const override;
     std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;
     std::string exclude_writers(const TableName& table) const override;
     std::string check_at_once() const override { return "SET CONSTRAINTS ALL IMMEDIATE"; }
+
+private:
+    int version_;
 };
 
 }  // namespace rowhaul::postgres

@@ -36,6 +36,20 @@ std::string PostgresDialect::insert_into(const TableName& table, const Strings& 
     return Dialect::insert_into(table, columns) + "OVERRIDING SYSTEM VALUE ";
 }
 
+std::string PostgresDialect::merge(const Table& table, const TableName& staging,
+                                   const std::string& same_key, const Strings& columns,
+                                   std::span<const Column> changing) const {
+    if (version_ < 150000) return {};
+    const auto assignment = [&](const Column& column) {
+        return formatted("{0} = _s.{0}", quote(column.name));
+    };
+    return formatted(
+        "MERGE INTO {} AS _t USING {} _s ON {} WHEN MATCHED AND NOT {} THEN UPDATE SET {} "
+        "WHEN NOT MATCHED THEN INSERT ({}) OVERRIDING SYSTEM VALUE VALUES ({})",
+        own_rows(table), qualified(staging), same_key, identical("_t", changing),
+        join(changing, ", ", assignment), list(columns), list(columns, "_s."));
+}
+
 std::string PostgresDialect::identical(const std::string& row,
                                        std::span<const Column> columns) const {
     const Strings names = collect(columns, &Column::name);
