@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/tcp.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -108,6 +109,18 @@ void WatchedSocket::EndWait::operator()(State* state) const {
 WatchedSocket::Wait WatchedSocket::wait() const {
     ++state_->waits;
     return Wait(state_.get());
+}
+
+void WatchedSocket::gather() {
+    taken_ = 0;
+    const auto wake_at = [&](int bytes) {
+        setsockopt(state_->socket, SOL_SOCKET, SO_RCVLOWAT, &bytes, sizeof bytes);
+    };
+    wake_at(gathered_bytes);
+    pollfd readable{state_->socket, POLLIN, 0};
+    // Briefly, since the rows may be at their end.
+    poll(&readable, 1, 2);
+    wake_at(1);
 }
 
 void WatchedSocket::cut() const {

@@ -23,12 +23,23 @@ public:
     using Wait = std::unique_ptr<State, EndWait>;
     Wait wait() const;
 
+    /// Counts bytes that were taken from a stream of rows. Servers send a few kilobytes at a time,
+    /// and waking this thread for each costs both sides, so now and then it lets more gather.
+    void took(std::size_t bytes) {
+        if ((taken_ += bytes) >= gathered_bytes) gather();
+    }
+
     /// Makes every call on the connection fail, from any thread.
     void cut() const;
     bool went_silent() const;
 
 private:
+    static constexpr int gathered_bytes = 192 << 10;
+
+    void gather();
+
     std::shared_ptr<State> state_;
+    std::size_t taken_ = 0;
 };
 
 }  // namespace rowhaul

@@ -30,6 +30,7 @@ public:
     bool end_session(const std::string& session);
     /// Hold this while waiting for the server.
     WatchedSocket::Wait wait() const { return socket_->wait(); }
+    void took(std::size_t bytes) { socket_->took(bytes); }
 
     std::uint64_t execute(const std::string& sql);
     Rows query(const std::string& sql);

@@ -48,6 +48,7 @@ public:
             }
             decoder_->decode(packet, builder_.columns());
             builder_.end_row(length);
+            link_.took(length);
         }
         return builder_.empty() ? std::nullopt : std::optional(builder_.finish());
     }

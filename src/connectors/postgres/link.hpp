@@ -33,6 +33,7 @@ public:
     const std::string& session() const { return session_; }
     /// Hold this while waiting for the server.
     WatchedSocket::Wait wait() const { return socket_->wait(); }
+    void took(std::size_t bytes) { socket_->took(bytes); }
 
     /// Without values, `sql` may hold several statements.
     Result run(const std::string& sql, const Strings& values = {});

@@ -43,6 +43,7 @@ private:
         whole_rows_ ? builder_.columns()[0].push_bytes(row)
                     : decoder_.decode(row, builder_.columns());
         builder_.end_row(row.size());
+        link_.took(length);
     }
 
     Link& link_;
