@@ -110,8 +110,8 @@ PROPERTY(Shortcuts, RowsForCopyAreTheirEncodedFields) {
     std::vector<Type> types;
     for (auto count = between(1, 5); count > 0;) {
         const auto [type, texts] = any_column(static_cast<int>(batch.rows));
-        // A check would have refused it.
-        if (std::ranges::contains(texts, "0000-00-00")) continue;
+        // Not a type of PostgreSQL's, or a value that a check would have refused.
+        if (type.wire == 0 || std::ranges::contains(texts, "0000-00-00")) continue;
         types.push_back(type);
         batch.columns.push_back(std::make_shared<Values>(values_of(type, texts)));
         --count;
