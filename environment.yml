@@ -4,6 +4,7 @@ channels:
 dependencies:
   # Build
   - gxx=15
+  - binutils
   - sysroot_linux-64=2.28
   - cmake=4
   - ninja=1

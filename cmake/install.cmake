@@ -25,6 +25,17 @@ set_target_properties(rowhaul rowhaul_arrow PROPERTIES INSTALL_RPATH_USE_LINK_PA
 install(TARGETS rowhaul rowhaul_arrow RUNTIME DESTINATION bin COMPONENT program
                                       LIBRARY DESTINATION lib COMPONENT program)
 
+# The program writes its own completions.
+function(install_completions shell folder name)
+  set(file ${PROJECT_BINARY_DIR}/completions.${shell})
+  add_custom_command(TARGET rowhaul POST_BUILD BYPRODUCTS ${file} VERBATIM
+                     COMMAND rowhaul completions ${shell} > ${file})
+  install(FILES ${file} DESTINATION ${shared_data}/${folder} RENAME ${name} COMPONENT program)
+endfunction()
+install_completions(bash bash-completion/completions rowhaul)
+install_completions(zsh zsh/site-functions _rowhaul)
+install_completions(fish fish/vendor_completions.d rowhaul.fish)
+
 # Only on request, and with the package's own folder as the prefix.
 if(ROWHAUL_PYTHON)
   # Its run path finds the Arrow module from lib/python3.N/site-packages/rowhaul.

@@ -57,9 +57,10 @@ def test_the_conda_package(user, tmp_path):
     installer = os.environ.get("ROWHAUL_TEST_INSTALLER", "micromamba")
     channels = ["--override-channels", "-c", built("conda").as_uri(), "-c", "conda-forge"]
     # A later Python than the one it was built with.
-    packages = ["rowhaul", "python=3.13", "pyarrow-core", "libparquet", "psycopg"]
+    packages = ["rowhaul", "python=3.13", "pyarrow-core", "libparquet", "pip"]
     run(installer, "create", "-y", "-p", prefix, *channels, *packages, env=nothing_activated())
     user.tries_the_program(prefix)
+    user.pip(prefix, PSYCOPG)
     user.tries_python(prefix, "rowhaul")
 
 

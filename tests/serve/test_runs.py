@@ -51,7 +51,7 @@ def test_paging_and_filters(plain):
 
     assert listed(limit=2) + listed(before=ids[3]) == ids[::-1]
     assert listed(started_by="ann", status="ok", kind="load", name="items") == [ids[3], ids[1]]
-    assert listed(status="failed") == listed(name="' OR 1=1 --") == []
+    assert listed(status="failed") == listed(started_by="' OR 1=1 --") == []
 
 
 def test_who_may_give_settings(serve, source, target):

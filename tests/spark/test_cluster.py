@@ -121,7 +121,7 @@ def a_value_that_does_not_fit_raises_its_error(case):
 
 def a_failure_in_the_finish_leaves_nothing(case):
     case.source.run("UPDATE items SET name = 'twice' WHERE id IN (1, 2000)")
-    case.failed(case.start(key="name"), "Error", "twice")
+    case.failed(case.start(key="name"), "DuplicateError", "twice")
 
 
 def ctrl_c_ends_the_job_and_leaves_nothing(case):

@@ -83,8 +83,9 @@ std::string field(const PGresult* result, int code) {
         message += "; put the password in the address, in PGPASSWORD or in ~/.pgpass";
     }
     // The server's refusal of a user, or of one connection too many, shows that it is there.
-    const bool refused = text.contains("FATAL") && !text.contains("database system") &&
-                         !text.contains("terminating");
+    const bool refused = PQconnectionNeedsPassword(connection) != 0 ||
+                         (text.contains("FATAL") && !text.contains("database system") &&
+                          !text.contains("terminating"));
     fail(refused ? ErrorKind::failed : ErrorKind::transient, "cannot connect to PostgreSQL: {}",
          without_passwords(message));
 }
