@@ -6,7 +6,7 @@ import typescript from "typescript-eslint";
 const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "srcdoc", "cssText"];
 
 export default defineConfig(
-  globalIgnores(["build", ".*"]),
+  globalIgnores(["build*", ".*"]),
   js.configs.recommended,
   { rules: { eqeqeq: ["error", "always", { null: "ignore" }], "no-eval": "error" } },
   // Transforms run in QuickJS, where this is the one global beyond the language's own.

@@ -106,7 +106,8 @@ class _Copy:
                 options |= {side: it for side, it in self._addresses.items() if _has_login(it)}
             job = SparkJob(context, threads, self._path.read_text("utf-8"), options)
             endings.callback(job.cancel)
-            wait([planning, job.outcome], return_when=FIRST_COMPLETED)
+            both: list[Future[Any]] = [planning, job.outcome]
+            wait(both, return_when=FIRST_COMPLETED)
             if planning.done():
                 _check(planning)
             return job.outcome.result()
@@ -124,7 +125,7 @@ class _Copy:
         )
 
     def finish(self) -> Report:
-        options = self._chosen("jobs", "memory", "timeout") | dict(self._addresses)
+        options: dict[str, Any] = {**self._chosen("jobs", "memory", "timeout"), **self._addresses}
         return shard.finish(self._path, progress=False, **options)
 
     def _chosen(self, *names: str) -> dict[str, Any]:

@@ -52,7 +52,7 @@ void StateTable::store(const StateRow& row) {
     const auto literal = [&](const std::string& text) { return dialect_.literal(text); };
     // Deleting a row that is not there would lock the gap, and hold up other loads' cursors.
     if (!rows(row.id).empty()) remove(row.id);
-    const Strings values{row.id,     kind_,         row.table.schema, row.table.name,
+    const Strings values{row.id,     kind_,      row.table.schema, row.table.name,
                          row.source, row.column, row.state,        row.updated};
     target_.execute(formatted("INSERT INTO {} VALUES ({})", name_, join(values, ", ", literal)));
 }

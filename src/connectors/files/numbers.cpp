@@ -33,9 +33,9 @@ std::optional<PlainNumber> scan_long_number(std::string_view text, char mark) {
     const auto whole = at - text.begin();
     if (whole == 0 || (whole > 1 && text[0] == '0')) return std::nullopt;
     const auto scale = std::max(text.end() - at - 1, 0L);
-    if (whole + scale > 18 || (at != text.end() && (*at++ != mark || scale == 0)))
+    if (whole + scale > 18 || (at != text.end() && (*at != mark || scale == 0)))
         return std::nullopt;
-    for (; at != text.end(); ++at) {
+    for (at = text.end() - scale; at != text.end(); ++at) {
         if (!is_digit(*at)) return std::nullopt;
         units = units * 10 + (*at - '0');
     }
