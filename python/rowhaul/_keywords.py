@@ -71,6 +71,8 @@ def _scalar(name: str, value: object) -> str | bytes:
     if isinstance(value, decimal.Decimal):
         return format(value, "f").encode()
     if isinstance(value, datetime.datetime):
+        if value != value:
+            raise UsageError(f"{name} cannot bind NaT; write NULL in the SQL")
         # Sessions are in UTC, and not every database reads an offset.
         return (value.astimezone(datetime.UTC) if value.tzinfo else value).isoformat(" ")
     if isinstance(value, datetime.date | datetime.time | uuid.UUID):
@@ -83,6 +85,8 @@ def _scalar(name: str, value: object) -> str | bytes:
 def _plain(name: str, value: object, is_bound: bool) -> object:
     if value is None:
         return None
+    if name == "params" and isinstance(value, Mapping) and any(v is None for v in value.values()):
+        raise UsageError("params cannot bind None; write NULL in the SQL")
     if isinstance(value, enum.Enum):
         return _plain(name, value.value, is_bound)
     # In SQL it is 1 or 0, the one spelling that every database reads.

@@ -13,7 +13,7 @@ from typing import Any, Unpack
 
 from rowhaul import shard
 from rowhaul._calls import call, report_behind
-from rowhaul._errors import BusyError, Error, UsageError
+from rowhaul._errors import ArgumentError, BusyError, Error, UsageError
 from rowhaul._keywords import PathLike, text_of
 from rowhaul._options import CopyOptions
 from rowhaul._reports import Report
@@ -42,6 +42,8 @@ def copy(
     at once, on up to 32 cores. Without `send_passwords`, executors use their own credentials.
     """
     started = time.monotonic()
+    if own := options.keys() & {"hold", "path", "progress", "cancel"}:
+        raise ArgumentError(f"spark.copy() has no option {min(own)!r}")
     context = _context_of(spark)
     addresses = {"source": _address("source", source), "target": _address("target", target)}
     if shards is None:

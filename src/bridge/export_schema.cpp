@@ -158,8 +158,8 @@ bool gains_from_profile(const Type& from) {
     return from.flavour == Flavour::flag || (could_be_list(from) && from.json.depth > 1);
 }
 
-Owned<ArrowSchema> export_schema(std::span<const Column> columns) {
-    auto parts = std::make_unique<SchemaParts>("+s");
+Owned<ArrowSchema> export_schema(std::span<const Column> columns, std::string metadata) {
+    auto parts = std::make_unique<SchemaParts>("+s", "", std::move(metadata));
     for (const Column& column : columns)
         parts->children.push_back(export_field(column.name, column.type));
     return assemble(std::move(parts), false);

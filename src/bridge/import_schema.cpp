@@ -9,11 +9,21 @@ Type string_type() {
     return {.kind = Kind::text, .native = "string", .nul = true};
 }
 
+/// For the types that cannot be read.
+std::string name_of_format(std::string_view format) {
+    if (format.starts_with("ti")) return "Arrow's interval";
+    if (format.starts_with("+u")) return "Arrow's union";
+    if (format.starts_with("+v")) return "Arrow's list view";
+    if (format == "+r") return "Arrow's run-end encoding";
+    if (format.starts_with("_pl")) return formatted("Polars' {}", format.substr(3));
+    return formatted("Arrow's {}", format);
+}
+
 }  // namespace
 
 ColumnImporter::ColumnImporter(const ArrowSchema& field)
     : name_(field.name != nullptr ? field.name : ""),
-      type_{.native = formatted("Arrow's {}", field.format)} {
+      type_{.native = name_of_format(field.format)} {
     const std::string_view format = field.format;
     if (format.size() == 1) {
         describe_plain(format[0]);
@@ -133,6 +143,11 @@ void ColumnImporter::describe_meaning(const ArrowSchema& field) {
         // Its numbers count periods since 1970.
         layout_ = Layout::unknown;
         type_ = {.native = "pandas' period"};
+    } else if (extension == "arrow.opaque" &&
+               metadata_of(field, "ARROW:extension:metadata").contains("DuckDB")) {
+        // Its bytes are DuckDB's own encoding.
+        layout_ = Layout::unknown;
+        type_ = {.native = "one of DuckDB's own"};
     } else if (extension == uuid_extension && layout_ == Layout::fixed && width_ == 16) {
         type_ = {.kind = Kind::uuid, .native = "uuid"};
     } else if (extension == json_extension && is_string) {

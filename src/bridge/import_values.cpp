@@ -106,7 +106,8 @@ Values ColumnImporter::read(const ArrowArray& array, std::int64_t first, std::in
 
 void ColumnImporter::push(const ArrowArray& array, std::int64_t slot, Values& out) const {
     if (layout_ == Layout::unknown)
-        fail("its type, {}, cannot be read; leave it out with --columns", type_.native);
+        fail("its type, {}, cannot be read; convert it first, or leave it out with --columns",
+             type_.native);
     if (layout_ == Layout::nothing || is_null(array, slot)) return out.push_null();
     switch (layout_) {
     case Layout::bits: return out.push(bit_at(buffer(array, 1), slot));

@@ -14,8 +14,8 @@ Type arrow_type(const Type& from);
 /// A profile of the values would allow a closer type.
 bool gains_from_profile(const Type& from);
 
-/// A struct of the columns, which have types from `arrow_type`.
-Owned<ArrowSchema> export_schema(std::span<const Column> columns);
+/// A struct of the columns, which have types from `arrow_type`. `metadata` is the whole's.
+Owned<ArrowSchema> export_schema(std::span<const Column> columns, std::string metadata = {});
 /// Shares the batch's memory wherever the layouts agree.
 Owned<ArrowArray> export_batch(std::span<const Column> columns, const Batch& batch);
 

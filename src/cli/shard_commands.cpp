@@ -49,6 +49,8 @@ public:
         };
         const Report report = plan_shards(job, request_, ready, progress, call.cancel);
         progress.stop();
+        // A summary of no rows would read like a finished copy.
+        if (report.status == Status::ok && !call.as_json && !call.take_report) return 0;
         return finish(report, call, progress.notes_shown());
     }
 

@@ -139,9 +139,7 @@ void Rejects::add(const TablePlan& table, const Reject& reject) {
     const ErrorKind kind = reason.kind() == ErrorKind::duplicate ? ErrorKind::final_duplicate
                            : reason.kind() == ErrorKind::orphan  ? ErrorKind::final_orphan
                                                                  : ErrorKind::final_bad_row;
-    if (limit == 0)
-        fail(kind, "{}; {}, or set such rows aside with --max-rejects", cause,
-             way_out(table, reason));
+    if (limit == 0) fail(kind, "{}; {}{}", cause, way_out(table, reason), advice());
     fail(kind, "{}; that is more refused rows than --max-rejects {} allows; they are listed in {}",
          cause, format_count(limit), path_);
 }

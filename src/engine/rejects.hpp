@@ -54,6 +54,12 @@ public:
     void add(const TablePlan& table, const Reject& reject);
     /// Returns once the file is on disk.
     void flush();
+    /// For a command that has no --max-rejects, and so must not advise it.
+    void rule_out() { is_possible_ = false; }
+    /// Goes at the end of an error's other advice.
+    std::string_view advice() const {
+        return is_possible_ ? ", or set such rows aside with --max-rejects" : "";
+    }
     std::uint64_t count() const { return count_; }
     const std::string& path() const { return path_; }
 
@@ -62,6 +68,7 @@ private:
     std::string path_;
     /// An incremental load does not read a row again, so earlier runs' entries must stay.
     bool keeps_earlier_;
+    bool is_possible_ = true;
     bool created_ = false;
     long start_ = 0;
     Handle<std::FILE, std::fclose> file_;

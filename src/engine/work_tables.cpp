@@ -312,9 +312,8 @@ void WorkTables::build() {
             } catch (const Error& error) {
                 if (error.kind() != ErrorKind::duplicate) throw;
                 fail(ErrorKind::final_duplicate,
-                     "{}; choose which row wins with --on-duplicate skip or overwrite, or set the "
-                     "others aside with --max-rejects",
-                     error.what());
+                     "{}; choose which row wins with --on-duplicate skip or overwrite{}",
+                     error.what(), run_.rejects.advice());
             }
         });
         fail_point("table-built");

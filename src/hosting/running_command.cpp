@@ -136,7 +136,7 @@ std::optional<RunningCommand::Event> RunningCommand::wait_until(Clock::time_poin
 }
 
 void RunningCommand::cancel() {
-    thread_.request_stop();
+    if (!is_inherited()) thread_.request_stop();
 }
 
 std::optional<std::string> RunningCommand::progress() const {

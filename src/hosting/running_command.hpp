@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -38,6 +40,8 @@ public:
     /// A handed table is read in here, since its producer may be tied to the host's thread.
     std::optional<Event> wait_until(Clock::time_point deadline);
     void cancel();
+    /// This is a forked child, which has the parent's sockets but not its threads.
+    bool is_inherited() const { return getpid() != process_; }
     /// JSON, or nothing if it draws or has not begun.
     std::optional<std::string> progress() const;
 
@@ -49,6 +53,7 @@ private:
     std::optional<HandedTable> table_;
     std::shared_ptr<Shared> shared_;
     std::optional<std::string> report_;
+    pid_t process_ = getpid();
     std::jthread thread_;
 };
 

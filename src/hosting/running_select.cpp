@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "bridge/field.hpp"
 #include "bridge/to_arrow.hpp"
 #include "core/fail.hpp"
 #include "engine/report_json.hpp"
@@ -22,6 +23,26 @@ std::optional<Error> failure_in(const std::string& report) {
     return Error(kind, json.at("error").get<std::string>());
 }
 
+/// Without it, pandas makes floats of integers that have a NULL among them, and so rounds them.
+std::string pandas_metadata(const std::vector<Column>& columns) {
+    Json integers = Json::array();
+    for (const Column& column : columns) {
+        const std::string& native = column.type.native;
+        if (!one_of(native, {"int64", "uint64"}) ||
+            std::ranges::count(columns, column.name, &Column::name) > 1)
+            continue;
+        integers.push_back({{"name", column.name},
+                            {"field_name", column.name},
+                            {"pandas_type", native},
+                            {"numpy_type", native == "int64" ? "Int64" : "UInt64"},
+                            {"metadata", nullptr}});
+    }
+    if (integers.empty()) return {};
+    return bridge::metadata_with("pandas", dump({{"index_columns", Json::array()},
+                                                 {"column_indexes", Json::array()},
+                                                 {"columns", integers}}));
+}
+
 [[noreturn]] void fail_read_already() {
     fail(ErrorKind::usage, "these rows have been read already; call select again");
 }
@@ -38,7 +59,7 @@ struct Consumer {
 }  // namespace
 
 bridge::Owned<ArrowSchema> arrow_schema(const Columns& columns) {
-    return bridge::export_schema(*columns);
+    return bridge::export_schema(*columns, pandas_metadata(*columns));
 }
 
 bridge::Owned<ArrowArray> ArrowBatch::array() const {
@@ -78,6 +99,8 @@ RunningCommand::Event RunningSelect::await() {
 }
 
 std::optional<ArrowBatch> RunningSelect::next() {
+    if (command_.is_inherited())
+        fail(ErrorKind::usage, "these rows are the parent's; call select again after a fork");
     try {
         const std::scoped_lock lock(mutex_);
         if (!ended_) {
@@ -96,6 +119,7 @@ std::optional<ArrowBatch> RunningSelect::next() {
 }
 
 void RunningSelect::close() {
+    if (command_.is_inherited()) return;
     command_.cancel();
     const std::scoped_lock lock(mutex_);
     if (!ended_) failure_.emplace(ErrorKind::usage, "these rows have been closed");

@@ -28,6 +28,7 @@ public:
     using PlannedHooks::PlannedHooks;
 
     void before_locks(Run& run, const Survey& survey) override {
+        run.rejects.rule_out();
         const ShardLedger ledger(plan(), survey);
         require_all_shards(ledger);
         // The holder of the snapshot takes a moment to see that the last shard is in.

@@ -73,8 +73,8 @@ public:
         Snapshot snapshot = source.begin_snapshot(readers, shared);
         if (request_.hold && snapshot.token.empty()) {
             fail(
-                "{} cannot share a snapshot between machines here; stop its writers and give "
-                "--at-rest in place of --hold, or use `rowhaul copy`",
+                "{} cannot share a snapshot between machines here; stop its writers and say so "
+                "with --at-rest, or use a plain copy",
                 readers[0]->dialect().can.engine);
         }
         if (request_.hold) plan_.snapshot = snapshot.token;

@@ -174,6 +174,7 @@ Report run_shard(const std::string& plan_text, std::size_t shard, const Job& loc
             checked_job(plan.job, databases.source->syntax(), databases.target->syntax());
         const Cancellation cancellation(cancel, job.timeout);
         Rejects rejects(job);
+        rejects.rule_out();
         Memory memory;
         with_retries(databases, cancellation, memory, observer, [&](Sessions& sessions) {
             report.retries = memory.retries;

@@ -91,6 +91,7 @@ VerifyReport verify(const Job& asked, const VerifyOptions& options, Observer& ob
         Memory memory;
         with_retries(databases, cancellation, memory, observer, [&](Sessions& sessions) {
             Rejects rejects(job);
+            rejects.rule_out();
             Report load;
             Run run{job, Budget(job), observer, sessions, rejects, load};
             verify_once(run, memory, options, asked, report);
@@ -99,8 +100,7 @@ VerifyReport verify(const Job& asked, const VerifyOptions& options, Observer& ob
         const Error error = current_error();
         report.status = status_of(error);
         report.error_kind = error.kind();
-        report.error =
-            replace_all(message_of(error), ", or set such rows aside with --max-rejects", "");
+        report.error = message_of(error);
     }
     report.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();

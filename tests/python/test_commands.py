@@ -95,7 +95,7 @@ def test_a_dry_run(source, target, items):
         ({"tables": []}, "tables takes at least one name"),
         ({"where": ""}, "where takes a value"),
         ({"where": "id = 1\0 AND false"}, "where holds a NUL"),
-        ({"params": {"a": None}}, "params takes a value for a"),
+        ({"params": {"a": None}}, "write NULL in the SQL"),
         ({"params": {"a": b"x"}}, "params cannot take a value of type bytes"),
         ({"headers": PASSWORD}, "headers takes a map"),
         ({"progress": "yes"}, "progress takes True, False or a function"),

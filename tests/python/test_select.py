@@ -186,3 +186,29 @@ def test_faults_of_ranges(source):
         rowhaul.select(source.address, sql, jobs=2)
     rowhaul.select(source.address, sql, split_by="n", batch_rows=1).close()
     wait_until(lambda: other_sessions(source) == 0)
+
+
+@sources(POSTGRES)
+def test_pandas_keeps_large_integers_beside_a_null(source):
+    sql = "SELECT n, 'a' AS t FROM (VALUES (9007199254740993), (NULL)) v(n)"
+    frame = pandas.DataFrame.from_arrow(rowhaul.select(source.address, sql))
+    assert frame.to_dict("list") == {"n": [9007199254740993, None], "t": ["a", "a"]}
+
+
+@sources(POSTGRES)
+def test_a_forked_child_leaves_open_rows_to_its_parent(source):
+    code = """
+        import os, warnings
+        warnings.simplefilter("ignore")
+        rows = rowhaul.select(sys.argv[1], "SELECT generate_series(1, 900000)", batch_rows=100)
+        next(rows)
+        if not (child := os.fork()):
+            try:
+                next(rows)
+            except rowhaul.UsageError as error:
+                print("fork" in str(error), end=" ")
+            rows.close()
+            sys.exit()
+        print(os.waitpid(child, 0)[1], sum(map(len, rows)))
+    """
+    assert output_of(code, source.address) == "True 0 899900"

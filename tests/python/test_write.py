@@ -165,6 +165,7 @@ def test_a_pandas_index(target):
         (pyarrow.table({}), "has no column"),
         (pyarrow.table([[1], [2]], names=["a", "a"]), "two columns named a"),
         (pandas.DataFrame({"p": pandas.period_range("2024-01", periods=1, freq="M")}), "period"),
+        (pyarrow.table({"i": [pyarrow.MonthDayNano([1, 2, 3])]}), "Arrow's interval"),
         (polars.DataFrame({"o": polars.Series([object()], dtype=polars.Object)}), "Python objects"),
     ],
 )
@@ -263,3 +264,57 @@ def test_a_stream_takes_constant_memory(target):
     """
     assert int(output_of(code, target.address)) < 40
     assert target.value("SELECT count(*) FROM t100") == 1000
+
+
+PLUS_TWO = datetime.timezone(datetime.timedelta(hours=2))
+BENT_BY_PYARROW = {
+    "time_among_dates": [MOMENT.date(), MOMENT],
+    "nanoseconds": [None, pandas.Timestamp("2020-01-01 00:00:00.123456789")],
+    "time_with_zone": [None, datetime.time(12, tzinfo=PLUS_TWO)],
+    "zone_among_naive": [MOMENT, MOMENT.replace(tzinfo=PLUS_TWO)],
+    "other_keys": [{"a": 1, "b": 2}, {"b": 3}],
+    "within_lists": [[MOMENT.date()], [MOMENT]],
+    "text_among_bytes": [b"a", "b"],
+    "huge_integer": [1, 2**70],
+    "text_among_integers": [1, "a"],
+}
+
+
+@pytest.mark.parametrize("values", BENT_BY_PYARROW.values(), ids=BENT_BY_PYARROW)
+def test_objects_that_would_change_are_refused(target, values):
+    frame = pandas.DataFrame({"v": pandas.Series(values, dtype=object)})
+    with pytest.raises(rowhaul.BadRowError, match=r"column v(, row 2|: its objects)"):
+        rowhaul.write(frame, target.address, "t")
+    assert target.tables() == []
+
+
+@targets(POSTGRES)
+def test_objects_of_one_type_arrive(target):
+    row = (MOMENT.date(), MOMENT.replace(tzinfo=PLUS_TWO), MOMENT.time(), {"a": [1, None]})
+    frame = pandas.DataFrame([row, [None] * 4], columns=list("abcd"), dtype=object)
+    rowhaul.write(frame, target.address, "t")
+    stored = (*row[:3], '{"a": [1, null]}')
+    assert target.query("SELECT a, b, c, d::jsonb::text FROM t ORDER BY a") == [stored, (None,) * 4]
+
+
+@targets(POSTGRES)
+@pytest.mark.parametrize("lossless", [False, True])
+def test_duckdbs_own_types_arrive_as_text(target, lossless):
+    texts = {"uhugeint": str(2**128 - 1), "timetz": "12:00:00+02", "bit": "101"}
+    texts |= {"bignum": "9" * 50, "interval": "1 month 2 days"}
+    items = ", ".join(f"'{text}'::{kind} AS \"a {kind}\"" for kind, text in texts.items())
+    duck = duckdb.connect(config={"arrow_lossless_conversion": lossless})
+    rowhaul.write(duck.sql(f"SELECT 7 AS n, {items}"), target.address, "t")
+    assert target.rows("t") == [(7, *texts.values())]
+    with pytest.raises(rowhaul.UsageError, match="column v.*VARCHAR"):
+        rowhaul.write(duck.sql("SELECT {'a': ['1'::bit]} AS v"), target.address, "u")
+    with pytest.raises(rowhaul.Error, match="DuckDB's own"):
+        rowhaul.write(pyarrow.table(duck.sql("SELECT 1::bignum AS v")), target.address, "u")
+
+
+@targets(POSTGRES)
+def test_duckdbs_infinities(target):
+    ends = [(end, end) for end in ("-infinity", "infinity")]
+    sql = "SELECT e::date AS d, e::timestamp AS t FROM (VALUES ('-infinity'), ('infinity')) v(e)"
+    rowhaul.write(duckdb.sql(sql), target.address, "t")
+    assert target.query("SELECT d::text, t::text FROM t ORDER BY t.d") == ends

@@ -147,7 +147,7 @@ def test_another_source_is_refused(shards, rowhaul, new_database, items):
 def test_a_value_that_does_not_fit_fails_its_shard(shards, source, target, items):
     source.run("UPDATE items SET name = 'much too long a name' WHERE id = 1")
     shards.plan("--at-rest", "--cast", "items.name=varchar(10)").ok()
-    shards.run(0).failed("items", "name", "id=1")
+    assert "--max-rejects" not in shards.run(0).failed("items", "name", "id=1").error
     shards.finish().failed("not all shards")
 
 

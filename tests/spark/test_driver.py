@@ -21,6 +21,16 @@ def test_something_that_is_no_session_is_refused():
     assert "must be a SparkSession" in output_of(code)
 
 
+def test_an_option_of_the_steps_themselves_is_refused():
+    code = """
+        try:
+            rowhaul.spark.copy(None, "a.db", "b.db", progress=False)
+        except rowhaul.ArgumentError as error:
+            print(error)
+    """
+    assert "no option 'progress'" in output_of(code)
+
+
 def test_a_loader_ends_when_its_parent_is_killed(new_database, rowhaul):
     """Without Spark's Python daemon, nothing else tells a worker that its executor is gone."""
     source, target = new_database("postgres"), new_database("postgres")
