@@ -38,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     known = f"{', '.join(CASES)}, and the groups {', '.join(GROUPS)}"
     add("cases", nargs="*", metavar="CASE", help=f"default: all; there are {known}")
     add("--rows", type=at_least(1000), default=2_000_000, metavar="N", help="default: %(default)s")
-    add("--rounds", type=at_least(1), metavar="N", help="default: 3, and 1 for memory")
+    add("--rounds", type=at_least(1), metavar="N", help="default: 5, 3 or 1, by case")
     add("--only", default="*", metavar="A,B", help="contenders to run; globs such as 'rowhaul*'")
     add("--peers", default="*", metavar="A,B", help="other makers' tools to run, or none")
     limit = "stop a peer after this long; default: %(default)s"

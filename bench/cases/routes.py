@@ -37,7 +37,7 @@ def route[S: Database | CsvFile, T: Target](
         time_at_most(1.15, "rowhaul", "floor"),
         time_at_most(pipe_limit, "rowhaul", "pipe"),
     ]
-    return Trial([ours, filled, by_hand, *peers], goals)
+    return Trial([ours, filled, by_hand, *peers], goals, rounds=5)
 
 
 def pg_pg(lab: Lab) -> Trial:

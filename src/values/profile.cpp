@@ -17,6 +17,12 @@ int count_digits(std::int64_t value) {
     return static_cast<int>(std::to_string(value).size()) - (value < 0 ? 1 : 0);
 }
 
+[[gnu::always_inline]] inline bool fits_decimal(const Type& declared, double real) {
+    const auto units = decimal_behind(real, declared.scale);
+    return units && is_packed_decimal(declared) &&
+           std::abs(*units) < powers_of_ten[declared.precision];
+}
+
 }  // namespace
 
 void Profile::add(const Type& type, const Values& values) {
@@ -123,6 +129,17 @@ void Profile::add_text(const Type& declared, std::string_view text) {
     findings_ |= strays;
 }
 
+/// True only for a value that would change no finding.
+[[gnu::always_inline]] inline bool Profile::is_usual(const Type& declared, Dynamic value) const {
+    if ((findings_ & 1U << value.type) == 0) return false;
+    if (value.type == Dynamic::real)
+        return declared.kind == Kind::decimal && fits_decimal(declared, value.as_real());
+    if (value.type != Dynamic::text || std::ssize(value.bytes) > length_) return false;
+    if (declared.kind != Kind::date) return declared.kind == Kind::text;
+    const auto date = scan_plain_date(value.bytes);
+    return date && *date >= declared.min && *date <= declared.max && saw(zoneless);
+}
+
 /// Passes over the values that can add nothing new, with the findings so far in registers.
 void Profile::add_dynamics(const Type& declared, const Values& values) {
     std::int64_t least = min_;
@@ -135,8 +152,7 @@ void Profile::add_dynamics(const Type& declared, const Values& values) {
             any_integer = true;
             least = std::min(least, value.as_integer());
             most = std::max(most, value.as_integer());
-        } else if (value.type != Dynamic::text || declared.kind != Kind::text ||
-                   std::ssize(value.bytes) > length_ || !saw(texts)) {
+        } else if (!is_usual(declared, value)) {
             add_dynamic(declared, values.bytes(row));
         }
     }
@@ -152,12 +168,7 @@ void Profile::add_dynamic(const Type& declared, std::string_view stored) {
     if (value.type == Dynamic::text) return add_text(declared, value.bytes);
     if (value.type == Dynamic::blob) {
         bytes_ = std::max(bytes_, std::ssize(value.bytes));
-    } else if (declared.kind == Kind::decimal) {
-        const auto units = decimal_behind(value.as_real(), declared.scale);
-        if (units && is_packed_decimal(declared) &&
-            std::abs(*units) < powers_of_ten[declared.precision]) {
-            return;
-        }
+    } else if (declared.kind == Kind::decimal && !fits_decimal(declared, value.as_real())) {
         Bytes text;
         format_float(value.as_real(), true, text);
         add_decimal(text.view());

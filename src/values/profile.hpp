@@ -8,6 +8,8 @@
 
 namespace rowhaul {
 
+struct Dynamic;
+
 /// What a column holds in fact, for when its declared type cannot tell.
 class Profile {
 public:
@@ -46,6 +48,7 @@ private:
     void add_json(std::string_view text);
     void add_calendar(const Type& declared, std::string_view text);
     void add_text(const Type& declared, std::string_view text);
+    bool is_usual(const Type& declared, Dynamic value) const;
     void add_dynamics(const Type& declared, const Values& values);
     /// Any but an integer.
     void add_dynamic(const Type& declared, std::string_view stored);

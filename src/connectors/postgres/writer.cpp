@@ -26,7 +26,10 @@ public:
         : link_(link),
           sql_(formatted("COPY {} FROM STDIN (FORMAT binary)",
                          table_and_columns(dialect, destination))),
-          encoder_(types_of(destination.columns), destination.undecoded_columns) {}
+          encoder_(types_of(destination.columns), destination.undecoded_columns),
+          ready_fields_(destination.undecoded_columns == destination.columns.size()
+                            ? destination.undecoded_columns
+                            : 0) {}
 
     std::uint64_t write(std::span<const Batch> batches) override {
         const auto waiting = link_.wait();
@@ -51,15 +54,27 @@ public:
 private:
     void send_rows(const Batch& batch) {
         constexpr std::size_t enough = 128 * kibibyte;
+        const bool spares_copy = ready_fields_ > 0 && batch.memory() >= batch.rows * enough;
         for (std::size_t row = 0; row < batch.rows;) {
+            if (spares_copy) {
+                buffer_.put_big_endian(ready_fields_);
+                flush();
+                send(batch[0].bytes(row++));
+                continue;
+            }
             row = encoder_.encode(batch, row, buffer_, enough);
             if (buffer_.size() >= enough) flush();
         }
     }
 
     void flush() {
-        // In pieces, since libpq and the server each hold a copy of a whole message.
-        for (auto rest = buffer_.view(); !rest.empty();) {
+        send(buffer_.view());
+        buffer_.clear();
+    }
+
+    /// In pieces, since libpq and the server each hold a copy of a whole message.
+    void send(std::string_view rest) {
+        while (!rest.empty()) {
             const auto piece = rest.substr(0, 256 * kibibyte);
             if (PQputCopyData(link_.handle(), piece.data(), static_cast<int>(piece.size())) != 1) {
                 link_.finish_statement();
@@ -67,12 +82,13 @@ private:
             }
             rest.remove_prefix(piece.size());
         }
-        buffer_.clear();
     }
 
     Link& link_;
     std::string sql_;
     RowEncoder encoder_;
+    /// The number of fields, if whole rows come undecoded.
+    std::int16_t ready_fields_;
     Bytes buffer_;
 };
 
