@@ -42,6 +42,8 @@ struct Destination {
     std::size_t batch_rows = 1000;
     /// The first column of a batch holds this many of `columns`, undecoded.
     std::size_t undecoded_columns = 0;
+    /// A return to a savepoint takes its rows back.
+    bool is_revocable = false;
 };
 
 struct Relation {

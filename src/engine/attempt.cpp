@@ -68,7 +68,9 @@ private:
         // In one order, so that of two loads with the same tables one gets them all.
         std::ranges::sort(tables);
         tables.push_back(ledger_of(survey_.facts()));
+        const auto asked = std::chrono::steady_clock::now();
         lock_tables(run_.sessions, target_, tables);
+        survey_.note_round_trip((std::chrono::steady_clock::now() - asked) / tables.size());
         memory_.locked = std::move(tables);
     }
 
@@ -213,9 +215,9 @@ private:
         run_.hooks.record(run_, target_);
         fail_point("before-publish");
         if (as_one) {
-            in_context("publishing the tables",
-                       [&] { execute_all(run_, target_, publication, true); });
-            execute_all(run_, target_, work.removal(), true);
+            Statements steps = publication;
+            extend(steps, work.removal());
+            in_context("publishing the tables", [&] { execute_all(run_, target_, steps, true); });
         } else if (!publication.empty()) {
             record_intent(run_, target_, work.ledger(), publication, work.removal());
         }

@@ -18,6 +18,7 @@ SegmentWriter::SegmentWriter(Run& run, TableRun& table, Connection& target)
     const TablePlan& plan = table.plan;
     Destination destination{plan.first_stop(), plan.written, plan.bulk, plan.job.write_batch_rows,
                             plan.source.whole_rows ? plan.written.size() : 0};
+    destination.is_revocable = plan.staging != Staging::none || plan.target.transactional;
     const Dialect& dialect = target.dialect();
     if (table.has_positions()) {
         destination.columns.push_back(

@@ -160,8 +160,13 @@ Table Survey::describe_source(Connection& reader, const TableName& name) const {
             })};
 }
 
+void Survey::note_round_trip(std::chrono::nanoseconds took) {
+    is_distant_ = took > std::chrono::milliseconds(4);
+}
+
 bool Survey::is_worth_more_readers(const Budget& budget) {
-    return facts_->sharded || is_split_by_hand(job_) || sources_.size() > 1 ||
+    // Far away, finding out would take about as long as connecting.
+    return is_distant_ || facts_->sharded || is_split_by_hand(job_) || sources_.size() > 1 ||
            (sources_.size() == 1 && budget.is_large(describe_source(*source_, sources_[0])));
 }
 
@@ -254,14 +259,15 @@ void Survey::profile(const Plan& plan, const Budget& budget, Observer& observer,
 }
 
 void Survey::release_source() {
-    for (const auto& reader : std::exchange(readers_, {})) {
+    const Connections readers = std::exchange(readers_, {});
+    sessions_.for_each(readers.size(), readers, [&](std::size_t number, Connection&) {
         try {
-            reader->execute("ROLLBACK");
+            readers[number]->execute("ROLLBACK");
         } catch (const Error&) {
             // Everything has been read.
             sessions_.check();
         }
-    }
+    });
 }
 
 }  // namespace rowhaul

@@ -26,6 +26,10 @@ public:
     void profile(const Plan& plan, const Budget& budget, Observer& observer,
                  bool may_sample = false);
 
+    /// How long the target took to answer a simple statement.
+    void note_round_trip(std::chrono::nanoseconds took);
+    bool is_distant() const { return is_distant_; }
+
     const Facts& facts() const { return *facts_; }
     const std::shared_ptr<Connection>& target() const { return target_; }
     /// For a transform to change.
@@ -60,6 +64,7 @@ private:
     std::shared_ptr<Connection> target_;
     std::shared_ptr<Connection> builder_;
     Connections readers_;
+    bool is_distant_ = false;
     std::vector<TableName> sources_;
     std::map<TableName, std::size_t> own_jobs_;
     Inventory existing_;

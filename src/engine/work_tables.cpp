@@ -41,9 +41,11 @@ WorkTables::WorkTables(Run& run, const Survey& survey, Footprint& footprint)
     });
     // The connection that holds the locks stays idle if it can, so that it ends with this process.
     if (tables_.empty() || !dialect_.can.parallel_writes) return;
-    opening_ = std::async(std::launch::async, [&run] {
-        return run.sessions.open_up_to(Side::target, run.budget.jobs);
-    });
+    // Far away, a third of the writers wait for an answer at any time. The memory budget has room.
+    const std::size_t jobs = run.budget.jobs;
+    const std::size_t count = survey.is_distant() && run.job.jobs == 0 ? jobs * 3 / 2 : jobs;
+    opening_ = std::async(std::launch::async,
+                          [&run, count] { return run.sessions.open_up_to(Side::target, count); });
 }
 
 const Connections& WorkTables::writers() {

@@ -127,3 +127,22 @@ def test_a_stalled_target_neither_fills_memory_nor_times_out_the_source(
             result = run_stalled()
     assert result.report["retries"] == 0
     assert target.query("SELECT count(*), min(length(body)) FROM items") == [(rows, width)]
+
+
+@targets(MYSQLS)
+def test_batches_that_are_on_their_way_do_not_outlive_a_deadlock(load, source, target):
+    rows = [(n, f"item {n}") for n in range(1, 1001)]
+    source.create("items", ITEMS, rows)
+    target.create("items", ITEMS, [(0, "old")])
+    with target.connect() as rival, rival.cursor() as sql:
+        sql.execute("BEGIN")
+        # The server gives up the transaction that has written less.
+        ballast = [(n,) for n in range(5000, 8000)]
+        sql.executemany("INSERT INTO items (id) VALUES (%s)", [(500,), *ballast])
+        running = load.start(*APPEND, "--write-batch-rows", 100)
+        load.wait_for(running, lambda: lock_waits(target))
+        sql.execute("INSERT INTO items (id) VALUES (1)")
+        assert target.rows("items") == [(0, "old")]
+        sql.execute("ROLLBACK")
+    assert load.rowhaul.finish(running).ok().report["retries"] >= 1
+    assert target.rows("items") == [(0, "old"), *rows]

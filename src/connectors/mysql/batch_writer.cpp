@@ -2,6 +2,7 @@
 
 #include "core/format.hpp"
 #include "core/units.hpp"
+#include "mysql/pipeline.hpp"
 #include "mysql/writer.hpp"
 #include "values/calendar.hpp"
 #include "values/text_form.hpp"
@@ -102,30 +103,45 @@ public:
                             dialect.list(collect(columns_, &Column::name)))),
           max_rows_(server.mariadb ? destination.batch_rows
                                    : std::min(destination.batch_rows, 65'535 / columns_.size())),
-          max_bytes_(std::min(server.max_packet - 64, 4 * mebibyte)) {
+          max_bytes_(std::min(server.max_packet - 64, 4 * mebibyte)),
+          may_pipeline_(destination.is_revocable) {
         for (const Column& column : columns_) buffers_.emplace_back(column.type);
     }
 
     std::uint64_t write(std::span<const Batch> batches) override {
         check_row_sizes(batches, columns_, server_);
         const auto waiting = link_.wait();
+        link_.restore_autocommit();
+        std::size_t rows = 0;
+        for (const Batch& batch : batches) rows += batch.rows;
+        if (may_pipeline_ && rows > max_rows_ && link_.in_transaction()) {
+            Pipeline pipeline(link_);
+            send_all(batches, &pipeline);
+            if (const auto stored = pipeline.finish()) return *stored;
+            may_pipeline_ = false;
+        }
+        return send_all(batches, nullptr);
+    }
+
+private:
+    /// Without a pipeline, it returns the number of rows stored.
+    std::uint64_t send_all(std::span<const Batch> batches, Pipeline* pipeline) {
         clear();
         std::uint64_t stored = 0;
         for (const Batch& batch : batches) {
             for (std::size_t row = 0; row < batch.rows; ++row) {
                 const std::size_t bytes = row_bytes(batch, row);
                 if (rows_ == max_rows_ || (rows_ > 0 && bytes_ + bytes > max_bytes_))
-                    stored += send();
+                    stored += send(pipeline);
                 for (std::size_t column = 0; column < buffers_.size(); ++column)
                     buffers_[column].add(batch[column], row);
                 bytes_ += bytes;
                 ++rows_;
             }
         }
-        return stored + (rows_ > 0 ? send() : 0);
+        return stored + (rows_ > 0 ? send(pipeline) : 0);
     }
 
-private:
     void clear() {
         rows_ = bytes_ = 0;
         for (ColumnBuffer& buffer : buffers_) buffer.clear();
@@ -140,9 +156,24 @@ private:
         return statement_.get();
     }
 
-    std::uint64_t send() {
+    std::uint64_t send(Pipeline* pipeline) {
+        const std::size_t listed_rows = server_.mariadb ? 1 : rows_;
+        if (pipeline != nullptr && listed_rows != prepared_rows_) pipeline->drain();
+        if (pipeline == nullptr || !pipeline->is_spoilt()) {
+            MYSQL_STMT* const statement = statement_for(listed_rows);
+            bind(statement);
+            pipeline != nullptr ? pipeline->send(statement)
+                                : link_.check(statement, mysql_stmt_execute(statement));
+        }
+        clear();
+        if (pipeline != nullptr) return 0;
+        const std::uint64_t stored = mysql_stmt_affected_rows(statement_.get());
+        link_.check_warnings();
+        return stored;
+    }
+
+    void bind(MYSQL_STMT* statement) {
         for (ColumnBuffer& buffer : buffers_) buffer.seal();
-        MYSQL_STMT* statement = statement_for(server_.mariadb ? 1 : rows_);
         binds_.clear();
         if (server_.mariadb) {
             const auto count = static_cast<unsigned>(rows_);
@@ -154,11 +185,6 @@ private:
             }
         }
         link_.check(statement, mysql_stmt_bind_param(statement, binds_.data()));
-        link_.check(statement, mysql_stmt_execute(statement));
-        const std::uint64_t stored = mysql_stmt_affected_rows(statement);
-        link_.check_warnings();
-        clear();
-        return stored;
     }
 
     Link& link_;
@@ -167,6 +193,7 @@ private:
     std::string insert_;
     std::size_t max_rows_;
     std::size_t max_bytes_;
+    bool may_pipeline_;
     std::vector<ColumnBuffer> buffers_;
     std::vector<MYSQL_BIND> binds_;
     Prepared statement_;

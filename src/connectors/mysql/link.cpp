@@ -144,7 +144,13 @@ void Link::serve_loads_from_memory() {
         this);
 }
 
+void Link::restore_autocommit() {
+    if (!in_transaction() && std::exchange(autocommit_is_off_, false))
+        execute("SET autocommit = 1");
+}
+
 std::uint64_t Link::execute(const std::string& sql) {
+    if (sql != "START TRANSACTION") restore_autocommit();
     const auto waiting = wait();
     if (mysql_real_query(handle(), sql.data(), sql.size()) != 0) throw last_error();
     // A CALL has several results, and its error may be in the last.
@@ -157,6 +163,7 @@ std::uint64_t Link::execute(const std::string& sql) {
 }
 
 Rows Link::query(const std::string& sql) {
+    restore_autocommit();
     const auto waiting = wait();
     if (mysql_real_query(handle(), sql.data(), sql.size()) != 0) throw last_error();
     const Result result(mysql_store_result(handle()));
@@ -174,6 +181,7 @@ Rows Link::query(const std::string& sql) {
 }
 
 Prepared Link::prepare(const std::string& sql) {
+    restore_autocommit();
     const auto waiting = wait();
     Prepared statement(mysql_stmt_init(handle()));
     check(statement.get(), mysql_stmt_prepare(statement.get(), sql.data(), sql.size()));
@@ -226,6 +234,7 @@ Rows Link::query(const std::string& sql, const Strings& values) {
 
 std::uint64_t Link::load(const std::string& sql,
                          std::function<std::size_t(char*, std::size_t)> feed) {
+    restore_autocommit();
     feed_ = std::move(feed);
     const auto waiting = wait();
     const int outcome = mysql_real_query(handle(), sql.data(), sql.size());

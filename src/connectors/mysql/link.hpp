@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <mutex>
+#include <utility>
 
 #include "connector/rows.hpp"
 #include "connector/watched_socket.hpp"
@@ -43,6 +44,11 @@ public:
     /// Throws if the last statement bent or dropped something and only warned of it.
     void check_warnings();
 
+    bool in_transaction() const { return (handle()->server_status & SERVER_STATUS_IN_TRANS) != 0; }
+    /// True if the caller must turn it off. It comes on again when a statement needs it.
+    bool note_autocommit_off() { return !std::exchange(autocommit_is_off_, true); }
+    void restore_autocommit();
+
     Error last_error() const;
     void check(MYSQL_STMT* statement, int outcome) const;
     /// Closes the socket under a statement whose rows are not wanted any more.
@@ -58,6 +64,7 @@ private:
     Handle<MYSQL, mysql_close> connection_;
     std::optional<WatchedSocket> socket_;
     std::string session_;
+    bool autocommit_is_off_ = false;
     std::once_flag interrupted_;
 };
 
