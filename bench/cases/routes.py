@@ -37,7 +37,7 @@ def route[S: Database | CsvFile, T: Target](
         time_at_most(1.15, "rowhaul", "floor"),
         time_at_most(pipe_limit, "rowhaul", "pipe"),
     ]
-    return Trial([ours, filled, by_hand, *peers], goals, rounds=5)
+    return Trial([ours, filled, by_hand, *peers], goals)
 
 
 def pg_pg(lab: Lab) -> Trial:
@@ -57,7 +57,9 @@ def pg_mariadb(lab: Lab) -> Trial:
 
 def sqlite_pg(lab: Lab) -> Trial:
     source, target = lab.sqlite("source"), lab.postgres("target")
-    return route(lab, source, target, pipes.sqlite_pg, pipes.sqlite_exports, 0.75)
+    trial = route(lab, source, target, pipes.sqlite_pg, pipes.sqlite_exports, 0.75)
+    # Its rounds differ most.
+    return replace(trial, rounds=5)
 
 
 def csv_pg(lab: Lab) -> Trial:
