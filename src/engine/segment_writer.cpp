@@ -3,15 +3,6 @@
 #include "core/fail.hpp"
 
 namespace rowhaul {
-namespace {
-
-std::uint64_t count_rows(std::span<const Batch> batches) {
-    std::uint64_t rows = 0;
-    for (const Batch& batch : batches) rows += batch.rows;
-    return rows;
-}
-
-}  // namespace
 
 SegmentWriter::SegmentWriter(Run& run, TableRun& table, Connection& target)
     : run_(run), table_(table), target_(target) {

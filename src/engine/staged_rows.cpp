@@ -21,6 +21,11 @@ bool is_collated(const Column& column) {
     return column.type.kind == Kind::text || column.type.kind == Kind::dynamic;
 }
 
+/// By a trigger or a rule.
+bool may_drop_rows(const Table& table) {
+    return !table.triggers.empty() || !table.bulk_obstacle.empty();
+}
+
 }  // namespace
 
 StagedRows::StagedRows(Run& run, TableRun& table, Connection& target)
@@ -239,7 +244,7 @@ std::string StagedRows::insert_sql(const std::string& range) const {
 
 StagedRows::Applied StagedRows::write_range(const std::string& range, bool inserts) {
     // Only counting shows what a trigger or rule drops.
-    const bool counts = !destination_.triggers.empty() || !destination_.bulk_obstacle.empty();
+    const bool counts = may_drop_rows(destination_);
     const auto write = [&](const std::string& sql, const std::string& from) {
         const std::uint64_t due =
             counts ? target_.query("SELECT count(*) " + from).at(0).integer(0) : 0;
@@ -280,8 +285,7 @@ void StagedRows::joining(std::span<const Slice> slices, const std::function<void
 
 std::optional<StagedRows::Applied> StagedRows::merged() {
     const auto changing = changing_columns();
-    if (changing.empty() || !destination_.is_unique_on(plan_.key) ||
-        !destination_.triggers.empty() || !destination_.bulk_obstacle.empty())
+    if (changing.empty() || !destination_.is_unique_on(plan_.key) || may_drop_rows(destination_))
         return std::nullopt;
     const std::string sql = dialect_.merge(destination_, plan_.staging_table, same_key_,
                                            collect(columns_, &Column::name), changing);

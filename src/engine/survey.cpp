@@ -165,9 +165,10 @@ void Survey::note_round_trip(std::chrono::nanoseconds took) {
 }
 
 bool Survey::is_worth_more_readers(const Budget& budget) {
-    // Far away, finding out would take about as long as connecting.
-    return is_distant_ || facts_->sharded || is_split_by_hand(job_) || sources_.size() > 1 ||
-           (sources_.size() == 1 && budget.is_large(describe_source(*source_, sources_[0])));
+    if (facts_->sharded || is_split_by_hand(job_) || sources_.size() > 1) return true;
+    // Far away, finding out a table's size would take about as long as connecting.
+    return sources_.size() == 1 &&
+           (is_distant_ || budget.is_large(describe_source(*source_, sources_[0])));
 }
 
 void Survey::describe_sources_in_target() {

@@ -89,6 +89,12 @@ Batch Batch::slice(std::size_t first, std::size_t count) const {
     return take(chosen);
 }
 
+std::uint64_t count_rows(std::span<const Batch> batches) {
+    std::uint64_t rows = 0;
+    for (const Batch& batch : batches) rows += batch.rows;
+    return rows;
+}
+
 BatchBuilder::BatchBuilder(std::span<const Type> types, BatchLimits limits)
     : columns_(types.begin(), types.end()), limits_(limits), least_row_bytes_(types.size() * 8) {}
 

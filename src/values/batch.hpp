@@ -87,6 +87,8 @@ struct Batch {
     Batch slice(std::size_t first, std::size_t count) const;
 };
 
+std::uint64_t count_rows(std::span<const Batch> batches);
+
 struct BatchLimits {
     std::size_t rows = 5000;
     std::size_t bytes = 1 << 20;

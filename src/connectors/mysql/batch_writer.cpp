@@ -112,9 +112,7 @@ public:
         check_row_sizes(batches, columns_, server_);
         const auto waiting = link_.wait();
         link_.restore_autocommit();
-        std::size_t rows = 0;
-        for (const Batch& batch : batches) rows += batch.rows;
-        if (may_pipeline_ && rows > max_rows_ && link_.in_transaction()) {
+        if (may_pipeline_ && count_rows(batches) > max_rows_ && link_.in_transaction()) {
             Pipeline pipeline(link_);
             send_all(batches, &pipeline);
             if (const auto stored = pipeline.finish()) return *stored;

@@ -27,10 +27,6 @@ Type calendar(Kind kind, int modifier) {
     return type;
 }
 
-Type floating(Kind kind) {
-    return {.kind = kind, .nan = true, .infinity = true, .negative_zero = true};
-}
-
 std::optional<Type> logical_type(std::uint32_t type, int modifier) {
     const std::int64_t length = std::max(modifier - header, 0);
     switch (type) {
@@ -39,8 +35,8 @@ std::optional<Type> logical_type(std::uint32_t type, int modifier) {
     case int4: return integer_type(32);
     case int8: return integer_type(64);
     case oid: return integer_type(32, false);
-    case float4: return floating(Kind::float32);
-    case float8: return floating(Kind::float64);
+    case float4: return float_type(Kind::float32);
+    case float8: return float_type(Kind::float64);
     case numeric: return numeric_type(modifier);
     case money: return decimal_type(19, 2);
     case date: return calendar(Kind::date, 0);
