@@ -109,6 +109,9 @@ private:
                     fail("two columns would both go to {}; rename one with --map", column.name);
                 matched.push_back(read_[i]);
                 planned_.written.push_back(column);
+            } else if (is_constant(read_[i]) && !facts_.repairs) {
+                fail("the target generates column {}, so --map cannot give it a value",
+                     column.name);
             } else if (!read_[i].generated && !facts_.repairs) {
                 fail(
                     "the target generates column {}, so it would not get the source's values; make "

@@ -91,12 +91,17 @@ Standing standing_of(const Job& job, const SyncState& state, const TableFacts& t
 }
 
 /// A new copy does not mend a column that the target goes on generating in the old way.
-Standing for_recopy(const TableFacts& table, const Outline& before, const Outline& now) {
+Standing for_recopy(const Job& job, const Capabilities& can, const TableFacts& table,
+                    const Outline& before, const Outline& now) {
+    const Mapping mapping = map_columns(job, table.source, can);
+    const Strings existing = collect(table.target->columns, &Column::name);
     for (const auto& column : before.columns) {
         const Column* source = table.source.find(column.first);
-        const Column* target = table.target->find(column.first);
-        if (source != nullptr && target != nullptr && target->generated &&
-            source->generation != target->generation && !std::ranges::contains(now.columns, column))
+        const auto place =
+            match_name(target_name(mapping.name_of(column.first), job.names, can), existing);
+        if (source == nullptr || !place || std::ranges::contains(now.columns, column)) continue;
+        const Column& target = table.target->columns[*place];
+        if (target.generated && source->generation != target.generation)
             stop(table, "column " + column.first + " is generated otherwise in the target", true);
     }
     return {Need::replace, "--recopy names it"};
@@ -170,11 +175,12 @@ std::vector<Standing> standings(const Job& job, const Facts& facts, const SyncSt
         const auto found = state.tables.find(table.source.name);
         const bool known = found != state.tables.end() && found->second.target == table.target_name;
         records.push_back(known ? &found->second : nullptr);
+        const Job own = job_of_table(job, table.own_job);
         all.push_back(!known || !table.target ? Standing{Need::copy}
                       : is_named(again, table.source.name)
-                          ? for_recopy(table, found->second.outline, evidence.outlines[all.size()])
-                          : standing_of(job_of_table(job, table.own_job), state, table, all.size(),
-                                        evidence));
+                          ? for_recopy(own, facts.target.can, table, found->second.outline,
+                                       evidence.outlines[all.size()])
+                          : standing_of(own, state, table, all.size(), evidence));
     }
     for (std::size_t i = 0; i < all.size(); ++i) {
         if (records[i] != nullptr && all[i].need != Need::nothing)

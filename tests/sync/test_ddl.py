@@ -1,3 +1,6 @@
+import itertools
+import time
+
 import pytest
 
 from harness.matrix import pairs, sources
@@ -148,8 +151,7 @@ def test_a_renamed_label_changes_rows_without_a_trace(source, sync):
     sync.matches()
 
 
-# MariaDB's catalog lacks a table for a moment of each ALTER, which fails the run in another way.
-@sources(["postgres", "mysql"])
+@sources(LOGS)
 def test_a_start_does_not_deadlock_with_a_waiting_alter(source, sync):
     def alter(execute):
         execute(source.pick(postgres="SET lock_timeout = '5s'", mysql="SET lock_wait_timeout = 5"))
@@ -161,3 +163,39 @@ def test_a_start_does_not_deadlock_with_a_waiting_alter(source, sync):
         for _ in range(3):
             sync.catch_up()
     sync.matches()
+
+
+def test_a_partition_that_is_altered_does_not_deadlock_a_copy_or_a_repair(source, rowhaul, sync):
+    def alter(execute):
+        execute("SET lock_timeout = '8s'")
+        execute("ALTER TABLE low ALTER name SET DEFAULT 'none'")
+
+    source.run(
+        f"CREATE TABLE items ({ITEMS}) PARTITION BY RANGE (id)",
+        "CREATE TABLE low PARTITION OF items DEFAULT",
+        "INSERT INTO items VALUES (1, 'a')",
+    )
+    sync.catch_up()
+    sync.target.run("UPDATE items SET name = 'b'")
+    with writing(source, alter):
+        repair = rowhaul.run("verify", source, sync.target, "--repair")
+        assert repair.code == 0, repair.stderr
+        sync.catch_up("--recopy", "items")
+    sync.matches()
+
+
+@sources(["mariadb"])
+def test_a_table_that_is_being_swapped_is_not_overlooked(source, rowhaul, target):
+    source.create("items", ITEMS, [(1, "a")])
+    # So many renames in one statement keep the name away for longer.
+    hops = ["items", *(f"_hop{number}" for number in range(10)), "items"]
+    swap = "RENAME TABLE " + ", ".join(f"{old} TO {new}" for old, new in itertools.pairwise(hops))
+
+    def rename(execute):
+        execute(swap)
+        time.sleep(0.01)
+
+    with writing(source, rename):
+        for _ in range(30):
+            result = rowhaul.copy(source, target, "--exclude", "_hop*", "--dry-run").ok()
+            assert list(result.tables) == ["items"]

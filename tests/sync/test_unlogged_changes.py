@@ -335,11 +335,13 @@ def test_an_attribute_is_not_rounded(rowhaul, source, target):
 
 @pairs(["postgres"], ["postgres"])
 @pytest.mark.parametrize("change", ["DROP EXPRESSION", "SET EXPRESSION AS (id * 3)"])
-def test_a_recopy_waits_for_the_targets_generated_column(source, target, sync, change):
+@pytest.mark.parametrize("name", ["twice", "product"])
+def test_a_recopy_waits_for_the_targets_generated_column(source, target, sync, change, name):
+    renamed = ["--map", f"{name}=twice"]
     source.create("t", "id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED")
     source.run("INSERT INTO t (id) VALUES (1)")
-    sync.catch_up()
+    sync.catch_up(*renamed)
     source.run(f"ALTER TABLE t ALTER twice {change}")
-    sync.stops("--recopy", "t", naming=("twice", "generated otherwise"))
-    target.run(f"ALTER TABLE t ALTER twice {change}")
-    sync.matches("--recopy", "t")
+    sync.stops("--recopy", "t", *renamed, naming=("twice", "generated otherwise"))
+    target.run(f"ALTER TABLE t ALTER {name} {change}")
+    sync.matches("--recopy", "t", *renamed)

@@ -1,5 +1,7 @@
 #include "mysql/catalog.hpp"
 
+#include <thread>
+
 #include "connector/defaults.hpp"
 #include "core/fail.hpp"
 #include "core/utf8.hpp"
@@ -100,6 +102,28 @@ std::string Catalog::expression(const std::string& shown) const {
     return sql;
 }
 
+std::map<std::string, std::string> Catalog::tables_in(const std::string& schema) {
+    std::map<std::string, std::string> tables;
+    const auto list = [&] {
+        for (const Row& row : link_.query("SELECT TABLE_NAME, TABLE_TYPE FROM "
+                                          "information_schema.TABLES WHERE TABLE_SCHEMA = " +
+                                          schema_sql(schema)))
+            tables[row.text(0)] = row.text(1);
+    };
+    list();
+    // A target's table that is overlooked fails the load when it is made again.
+    if (!server_.mariadb || side_ == Side::target) return tables;
+    // MariaDB lists a folder, which lacks a table for a millisecond or two of an ALTER or RENAME.
+    // If no other statement is running, that has ended.
+    bool is_busy = true;
+    for (int round = 0; round < 4 && is_busy; ++round) {
+        is_busy = link_.query("SHOW GLOBAL STATUS LIKE 'Threads\\_running'").at(0).integer(1) > 1;
+        if (is_busy) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        list();
+    }
+    return tables;
+}
+
 Inventory Catalog::inventory(const Strings& schemas) {
     Inventory inventory;
     Strings listed{""};
@@ -107,15 +131,11 @@ Inventory Catalog::inventory(const Strings& schemas) {
         if (!std::ranges::contains(listed, canonical_schema(schema))) listed.push_back(schema);
     }
     for (const std::string& schema : listed) {
-        for (const Row& row :
-             link_.query(formatted("SELECT TABLE_NAME, TABLE_TYPE FROM information_schema.TABLES "
-                                   "WHERE TABLE_SCHEMA = {} ORDER BY CAST(TABLE_NAME AS BINARY)",
-                                   schema_sql(schema)))) {
-            const bool table = one_of(row.text(1), {"BASE TABLE", "SYSTEM VERSIONED"});
+        for (const auto& [name, type] : tables_in(schema)) {
+            const bool table = one_of(type, {"BASE TABLE", "SYSTEM VERSIONED"});
             inventory.relations.push_back(
-                {{schema, row.text(0)}, table ? Relation::Form::table : Relation::Form::view});
-            if (!table && schema.empty())
-                inventory.others.push_back(lower(row.text(1)) + " " + row.text(0));
+                {{schema, name}, table ? Relation::Form::table : Relation::Form::view});
+            if (!table && schema.empty()) inventory.others.push_back(lower(type) + " " + name);
         }
     }
     for (const std::string kind : {"ROUTINE", "EVENT"}) {

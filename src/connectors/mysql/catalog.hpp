@@ -9,8 +9,8 @@ namespace rowhaul::mysql {
 /// Reads what a database holds from information_schema. The address's own database has no name.
 class Catalog {
 public:
-    Catalog(Link& link, const Dialect& dialect, const Server& server)
-        : link_(link), dialect_(dialect), server_(server) {}
+    Catalog(Link& link, const Dialect& dialect, const Server& server, Side side)
+        : link_(link), dialect_(dialect), server_(server), side_(side) {}
 
     Inventory inventory(const Strings& schemas);
     NameSpace name_space(const Strings& schemas);
@@ -20,6 +20,8 @@ public:
     std::string canonical_schema(const std::string& schema) const;
 
 private:
+    /// Each name with its TABLE_TYPE.
+    std::map<std::string, std::string> tables_in(const std::string& schema);
     std::string schema_sql(const std::string& schema) const;
     /// A condition for this table's rows in information_schema.
     std::string about(const TableName& table, std::string_view schema_column = "TABLE_SCHEMA",
@@ -38,6 +40,7 @@ private:
     Link& link_;
     const Dialect& dialect_;
     const Server& server_;
+    Side side_;
 };
 
 }  // namespace rowhaul::mysql

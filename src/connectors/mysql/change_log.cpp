@@ -1,5 +1,7 @@
 #include "mysql/change_log.hpp"
 
+#include <thread>
+
 #include "mysql/binlog_checks.hpp"
 #include "mysql/binlog_interpreter.hpp"
 #include "mysql/binlog_rendering.hpp"
@@ -61,15 +63,24 @@ public:
         for (const Table& table : tables) found[table.name];
         std::set<std::string> schemas;
         for (const Table& table : tables) schemas.insert(table.name.schema);
-        for (const std::string& schema : schemas) {
+        const auto look = [&](const std::string& schema, const std::string& condition) {
             for (const Row& row : link_.query(formatted(
                      "SELECT TABLE_NAME, COLUMN_NAME, CONCAT_WS(' ', COLUMN_TYPE, "
                      "CHARACTER_SET_NAME, NULLIF(GENERATION_EXPRESSION, '')) FROM "
-                     "information_schema.COLUMNS WHERE TABLE_SCHEMA = {} ORDER BY ORDINAL_POSITION",
-                     string_literal(schema.empty() ? names_.database : schema)))) {
+                     "information_schema.COLUMNS WHERE TABLE_SCHEMA = {}{} ORDER BY "
+                     "ORDINAL_POSITION",
+                     string_literal(schema.empty() ? names_.database : schema), condition))) {
                 const auto outline = found.find({schema, row.text(0)});
                 if (outline != found.end())
                     outline->second.columns.emplace_back(row.text(1), row.text(2));
+            }
+        };
+        for (const std::string& schema : schemas) look(schema, "");
+        // MariaDB's catalog lacks a table for a moment of an ALTER.
+        for (const auto& [name, outline] : found) {
+            for (int round = 0; round < 10 && outline.columns.empty(); ++round) {
+                std::this_thread::sleep_for(std::chrono::milliseconds(10));
+                look(name.schema, " AND TABLE_NAME = " + string_literal(name.name));
             }
         }
         return collect(tables, [&](const Table& table) { return found.at(table.name); });

@@ -59,7 +59,7 @@ public:
     MySqlConnection(const Address& address, Side side, std::shared_ptr<Lifeline> lifeline)
         : link_(address),
           dialect_(set_up_session(link_, side)),
-          catalog_(link_, dialect_, dialect_.server()),
+          catalog_(link_, dialect_, dialect_.server(), side),
           lifeline_(*this, std::move(lifeline), std::to_string(mysql_thread_id(link_.handle()))) {}
 
     const Dialect& dialect() const override { return dialect_; }

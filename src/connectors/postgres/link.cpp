@@ -48,7 +48,8 @@ ErrorKind kind_of(std::string_view state) {
         return ErrorKind::bad_row;
     }
     if (state == "42501" || state.starts_with("28")) return ErrorKind::permission;
-    if (state.starts_with("08") || one_of(state, {"40001", "40P01", "57P01", "57P02", "57P03"})) {
+    if (state.starts_with("08") ||
+        one_of(state, {"40001", "40P01", "55P03", "57P01", "57P02", "57P03"})) {
         return ErrorKind::transient;
     }
     return state.starts_with("53") ? ErrorKind::exhausted : ErrorKind::failed;

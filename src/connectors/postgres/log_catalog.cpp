@@ -10,10 +10,17 @@ namespace {
 /// The `xmin` of a catalog's row shows a change that has been undone since. A partition can be
 /// made unlogged for a time, which leaves no other trace than a new file; a table's first file is
 /// named as its oid.
+/// No statement of this file may wait long for a table's lock, as `pg_partition_tree` would: the
+/// ALTER ahead of it may itself be waiting for another connection of the run.
 constexpr auto outlines_sql = R"(
 WITH RECURSIVE t AS (
     SELECT to_regclass(name)::oid AS id, n FROM unnest($2::text[]) WITH ORDINALITY u(name, n)),
-partitions AS (SELECT n, relid::oid FROM t, pg_partition_tree(id) WHERE level > 0),
+tree(n, relid, level) AS (
+    SELECT n, id, 0 FROM t
+    UNION ALL
+    SELECT n, inhrelid, level + 1 FROM tree JOIN pg_inherits ON inhparent = relid
+    JOIN pg_class c ON c.oid = inhrelid WHERE relispartition),
+partitions AS (SELECT n, relid FROM tree WHERE level > 0),
 types(n, id) AS (
     SELECT n, atttypid FROM t JOIN pg_attribute ON attrelid = id WHERE attnum > 0 AND atttypid >= 16384
     UNION
@@ -77,14 +84,18 @@ constexpr auto attributes_sql = R"(
 SELECT attname, atttypid, atttypmod, format_type(atttypid, atttypmod),
        CASE WHEN attgenerated <> '' THEN pg_get_expr(adbin, adrelid) END
 FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum)";
+WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped
+  AND (SELECT set_config('lock_timeout', '2s', true)) IS NOT NULL ORDER BY attnum)";
 
 constexpr auto relations_sql = R"(
+WITH RECURSIVE tree(relid) AS (
+    SELECT $1::regclass::oid
+    UNION ALL
+    SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = relid
+    JOIN pg_class c ON c.oid = inhrelid WHERE relispartition)
 SELECT c.oid, attname FROM pg_class c
 JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
-WHERE relkind = 'r'
-  AND c.oid = ANY ($1::regclass::oid || ARRAY(SELECT relid::oid FROM pg_partition_tree($1::regclass)))
-ORDER BY attnum)";
+WHERE relkind = 'r' AND c.oid = ANY (ARRAY(SELECT relid FROM tree)) ORDER BY attnum)";
 
 }  // namespace
 
