@@ -16,6 +16,7 @@ dependencies:
   - libpq=18
   - mariadb-connector-c=3.4
   - libsqlite=3.53
+  - libduckdb=1.5
   - unixodbc=2.3
   - openssl=3
   # Data

@@ -20,10 +20,9 @@ else()
   install(FILES LICENSE DESTINATION share/doc/rowhaul COMPONENT program)
 endif()
 
-set_target_properties(rowhaul PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
-set_target_properties(rowhaul rowhaul_arrow PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS rowhaul rowhaul_arrow RUNTIME DESTINATION bin COMPONENT program
-                                      LIBRARY DESTINATION lib COMPONENT program)
+set_target_properties(rowhaul PROPERTIES INSTALL_RPATH "$ORIGIN/../lib"
+                                         INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS rowhaul RUNTIME DESTINATION bin COMPONENT program)
 
 # The program writes its own completions.
 function(install_completions shell folder name)
@@ -38,7 +37,7 @@ install_completions(fish fish/vendor_completions.d rowhaul.fish)
 
 # Only on request, and with the package's own folder as the prefix.
 if(ROWHAUL_PYTHON)
-  # Its run path finds the Arrow module from lib/python3.N/site-packages/rowhaul.
+  # Its run path finds the modules from lib/python3.N/site-packages/rowhaul.
   set_target_properties(rowhaul_python PROPERTIES INSTALL_RPATH "$ORIGIN/../../.."
                                                   INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS rowhaul_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)

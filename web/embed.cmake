@@ -15,7 +15,7 @@ foreach(file IN LISTS FILES)
   string(APPEND entries "    Asset{\"/${name}\", \"${type${extension}}\", \"${bytes}\"sv},\n")
 endforeach()
 
-file(WRITE ${OUTPUT} "#include \"server/assets.hpp\"
+file(WRITE ${OUTPUT} "#include \"app/server/assets.hpp\"
 
 #include <array>
 

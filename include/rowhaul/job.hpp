@@ -3,14 +3,12 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
-#include <memory>
+
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace rowhaul {
-
-class Database;
 
 /// `fresh` is the command line's `new`.
 enum class Mode { fresh, append, upsert, replace };
@@ -36,8 +34,6 @@ struct ColumnRule {
 struct Job {
     std::string source;
     std::string target;
-    /// Rows that the calling program hands over. They are read in place of `source`.
-    std::shared_ptr<Database> handed_source;
 
     std::vector<std::string> tables;
     std::vector<std::string> exclude;

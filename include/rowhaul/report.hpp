@@ -98,6 +98,18 @@ struct TableReport {
     std::uint64_t requests = 0;
 };
 
+/// What a target can promise.
+struct Guarantees {
+    /// What a failed run leaves whole: all its tables as they were, each table old or new, or none.
+    enum class Atomicity { run, table, none };
+
+    Atomicity atomicity = Atomicity::none;
+    /// It matches rows by their keys, and so takes `upsert` and `--on-duplicate`.
+    bool matches_keys = false;
+    /// The next run takes over the rows of one that was interrupted.
+    bool resumes = false;
+};
+
 struct Report {
     Status status = Status::ok;
     std::string error;
@@ -114,6 +126,8 @@ struct Report {
     std::vector<std::string> notes;
     /// What the source has and the copy lacks.
     std::vector<std::string> left_behind;
+    /// Filled by a dry run.
+    std::optional<Guarantees> guarantees;
 };
 
 std::string to_json(const Report& report);

@@ -1,18 +1,29 @@
 #pragma once
 
-#include <memory>
-#include <string>
+#include "api/connector.hpp"
+#include "pipeline/sessions.hpp"
 
-#include "connector/connection.hpp"
-#include "connector/open_options.hpp"
+// The only place that tells which connector an address belongs to. Nothing here connects, and a
+// malformed address is a usage error.
 
 namespace rowhaul {
 
-/// The connector for an address. A malformed address is a usage error.
-std::unique_ptr<Database> open_database(const std::string& address,
-                                        const OpenOptions& options = {});
+/// Nothing if it is of no known kind.
+std::optional<AddressInfo> inspect_address(const std::string& address);
+/// It is neither files nor an API.
+bool is_database(const std::string& address);
+/// The address in a form that works from any folder and has no secret, if it has one.
+std::optional<std::string> storable_address(const std::string& address);
 
-/// An SQLite database on disk that has no name and ends with the connection.
-std::shared_ptr<Connection> open_scratch();
+std::shared_ptr<SourceEndpoint> open_source(const JobSpec& job);
+std::shared_ptr<TargetEndpoint> open_target(const JobSpec& job);
+Endpoints open_endpoints(const JobSpec& job);
+/// For a look at a target's cursors and leftovers.
+std::shared_ptr<TargetEndpoint> open_target_state(const JobSpec& job);
+
+/// Those of all connectors.
+options::Options connector_options(ExtraOptions& values);
+/// Refuses those that suit neither end of the job.
+void check_connector_options(const JobSpec& job);
 
 }  // namespace rowhaul

@@ -1,9 +1,9 @@
 #include "plan/columns.hpp"
 
-#include "core/fail.hpp"
-#include "core/time_zone.hpp"
+#include "base/fail.hpp"
+#include "base/time_zone.hpp"
+#include "data/convert.hpp"
 #include "plan/new_table.hpp"
-#include "values/convert.hpp"
 
 namespace rowhaul {
 namespace {
@@ -21,10 +21,10 @@ bool has_instants(const Type& type) {
 
 class ColumnPlanner {
 public:
-    ColumnPlanner(const Job& job, const Facts& facts, const TableFacts& table, NameSpace& names,
-                  TablePlan& planned, Plan& plan)
+    ColumnPlanner(const JobSpec& job, const PlanInput& input, const TableInput& table,
+                  NameSpace& names, TablePlan& planned, Plan& plan)
         : job_(job),
-          facts_(facts),
+          input_(input),
           table_(table),
           names_(names),
           planned_(planned),
@@ -37,7 +37,7 @@ public:
         if (table_.target) {
             match_columns();
         } else {
-            design_table(job_, facts_, table_, key, read_, names_, planned_, plan_);
+            design_table(job_, input_, table_, key, read_, names_, planned_, plan_);
             for (const Column& column : planned_.target.columns) {
                 if (!column.generated) planned_.written.push_back(column);
             }
@@ -53,7 +53,7 @@ public:
         read_.resize(read_.size() - planned_.constants.size());
         if (!job_.cursor.empty())
             planned_.cursor =
-                &named_column(job_, facts_, mapping_, read_, job_.cursor, "--cursor") -
+                &named_column(job_, input_, mapping_, read_, job_.cursor, "--cursor") -
                 read_.data();
         for (Column& column : read_) column.name = mapping_.source_of(column.name);
         planned_.source.table.columns = std::move(read_);
@@ -61,7 +61,7 @@ public:
 
 private:
     std::string styled(const std::string& name) const {
-        return target_name(mapping_.name_of(name), job_.names, facts_.target.can);
+        return target_name(mapping_.name_of(name), job_.names, input_.target.can);
     }
 
     std::string given_names(std::span<const Column> columns) const {
@@ -86,7 +86,7 @@ private:
         if (job_.key.empty())
             return has_all(read_, table_.source.key()) ? table_.source.key() : Strings();
         return collect(job_.key, [&](const std::string& name) {
-            return named_column(job_, facts_, mapping_, read_, name, "--key").name;
+            return named_column(job_, input_, mapping_, read_, name, "--key").name;
         });
     }
 
@@ -109,10 +109,10 @@ private:
                     fail("two columns would both go to {}; rename one with --map", column.name);
                 matched.push_back(read_[i]);
                 planned_.written.push_back(column);
-            } else if (is_constant(read_[i]) && !facts_.repairs) {
+            } else if (is_constant(read_[i]) && !input_.options.allows_generated) {
                 fail("the target generates column {}, so --map cannot give it a value",
                      column.name);
-            } else if (!read_[i].generated && !facts_.repairs) {
+            } else if (!read_[i].generated && !input_.options.allows_generated) {
                 fail(
                     "the target generates column {}, so it would not get the source's values; make "
                     "it a plain column, or leave it out with --map '{}={{drop: true}}'",
@@ -128,7 +128,7 @@ private:
     void add_columns(std::vector<Column> missing) {
         const auto is_there_in_snake_case = [&](const Column& column) {
             return planned_.target.find(target_name(mapping_.name_of(column.name), NameStyle::snake,
-                                                    facts_.target.can)) != nullptr;
+                                                    input_.target.can)) != nullptr;
         };
         if (std::ranges::any_of(missing, is_there_in_snake_case) &&
             job_.names != NameStyle::snake) {
@@ -145,7 +145,7 @@ private:
         for (Column& column : missing)
             column = {
                 .name = column.name, .type = column.type, .prerequisites = column.prerequisites};
-        TableFacts bare{.source = {.name = table_.source.name,
+        TableInput bare{.source = {.name = table_.source.name,
                                    .columns = missing,
                                    .storage = table_.source.storage},
                         .target_name = table_.target_name,
@@ -153,7 +153,7 @@ private:
                         .own_job = table_.own_job,
                         .mapping = mapping_};
         TablePlan designed;
-        design_table(job_, facts_, bare, {}, missing, names_, designed, plan_);
+        design_table(job_, input_, bare, {}, missing, names_, designed, plan_);
         planned_.undecided = designed.undecided;
         planned_.added = designed.target.columns;
         planned_.target.prerequisites = designed.target.prerequisites;
@@ -164,9 +164,9 @@ private:
 
     void pair_types(Column& from, Column& to) const {
         if (!table_.reread && !is_constant(from))
-            from.type = type_to_read(facts_, from.type, &to.type);
+            from.type = type_to_read(input_, from.type, &to.type);
         to.type = in_context("column " + to.name,
-                             [&] { return type_to_write(job_, facts_, table_, from, to.type); });
+                             [&] { return type_to_write(job_, input_, table_, from, to.type); });
         if (convertible(from.type, to.type)) return;
         fail(
             "column {} is {} in the source and {} in the target, and no value means the same in "
@@ -198,7 +198,7 @@ private:
             // type.
             const Kind kind = planned_.written[place].type.kind;
             const bool designed =
-                !planned_.exists && cast_for(facts_, table_, read_[place]) == nullptr;
+                !planned_.exists && cast_for(input_, table_, read_[place]) == nullptr;
             plain_values &=
                 designed || kind == Kind::uuid ||
                 (width_of(read_[place].type) > 0 && width_of(planned_.written[place].type) > 0);
@@ -207,9 +207,9 @@ private:
             !table_.reread && plain_values && table_.source.is_unique_on(in_source);
     }
 
-    const Job& job_;
-    const Facts& facts_;
-    const TableFacts& table_;
+    const JobSpec& job_;
+    const PlanInput& input_;
+    const TableInput& table_;
     NameSpace& names_;
     TablePlan& planned_;
     Plan& plan_;
@@ -219,23 +219,23 @@ private:
 
 }  // namespace
 
-void plan_columns(const Job& job, const Facts& facts, const TableFacts& table, NameSpace& names,
-                  TablePlan& planned, Plan& plan) {
-    ColumnPlanner(job, facts, table, names, planned, plan).plan();
+void plan_columns(const JobSpec& job, const PlanInput& input, const TableInput& table,
+                  NameSpace& names, TablePlan& planned, Plan& plan) {
+    ColumnPlanner(job, input, table, names, planned, plan).plan();
 }
 
-Type type_to_read(const Facts& facts, const Type& from, const Type* to) {
-    const Type type = to == nullptr ? from : facts.source.reading_type(from, *to);
-    const bool leaves_engine = !facts.same_engine() || (to != nullptr && to->kind == Kind::json);
-    return leaves_engine ? facts.source.portable_type(type) : type;
+Type type_to_read(const PlanInput& input, const Type& from, const Type* to) {
+    const Type type = to == nullptr ? from : input.source.reading_type(from, *to);
+    const bool leaves_engine = !input.same_engine() || (to != nullptr && to->kind == Kind::json);
+    return leaves_engine ? input.source.portable_type(type) : type;
 }
 
-Type type_to_write(const Job& job, const Facts& facts, const TableFacts& table, const Column& from,
-                   const Type& column) {
-    Type type = facts.target.receiving_type(from.type, column);
+Type type_to_write(const JobSpec& job, const PlanInput& input, const TableInput& table,
+                   const Column& from, const Type& column) {
+    Type type = input.target.receiving_type(from.type, column);
     if (!has_instants(type) || has_instants(from.type)) return type;
-    const Cast* cast = cast_for(facts, table, from);
-    const bool is_utc = facts.target.can.is_utc;
+    const Cast* cast = cast_for(input, table, from);
+    const bool is_utc = input.target.can.is_utc;
     const bool may_be_utc = is_utc || (cast != nullptr && has_instants(cast->to));
     const std::string zone = job.assume_zone.empty() && may_be_utc ? "UTC" : job.assume_zone;
     // UTC needs no work, unless it is the server that reads the values.
@@ -245,16 +245,16 @@ Type type_to_write(const Job& job, const Facts& facts, const TableFacts& table, 
     return type;
 }
 
-const Column& named_column(const Job& job, const Facts& facts, const Mapping& mapping,
+const Column& named_column(const JobSpec& job, const PlanInput& input, const Mapping& mapping,
                            std::span<const Column> columns, const std::string& name,
                            std::string_view option) {
-    const Column* found = find_mapped(job, facts.target.can, mapping, columns, name);
+    const Column* found = find_mapped(job, input.target.can, mapping, columns, name);
     if (found == nullptr) {
         const Strings names =
             collect(columns, [&](const Column& column) { return mapping.name_of(column.name); });
         fail("{} names {}, which is not among its columns{}{}", option, name,
              suggestion(name, names),
-             facts.tables.size() > 1 ? "; leave the table out with --exclude, and load it by itself"
+             input.tables.size() > 1 ? "; leave the table out with --exclude, and load it by itself"
                                      : "");
     }
     return *found;

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/format.hpp"
+#include "base/format.hpp"
 
 namespace rowhaul {
 namespace {
@@ -21,7 +21,7 @@ std::string pairs(const std::map<std::string, std::string>& map) {
 }
 
 /// Adds the job's map and its transform, if it has them.
-Strings with_reshaping(Strings parts, const Job& job) {
+Strings with_reshaping(Strings parts, const JobSpec& job) {
     Strings rules = collect(job.map, [](const ColumnRule& rule) {
         return id_of({rule.target, rule.source, std::to_string(std::to_underlying(rule.form)),
                       rule.value, rule.cast});
@@ -36,7 +36,7 @@ Strings with_reshaping(Strings parts, const Job& job) {
 
 }  // namespace
 
-std::string command_id(const Job& job, const std::string& source_name) {
+std::string command_id(const JobSpec& job, const std::string& source_name) {
     const auto choice = [](auto value) { return std::to_string(std::to_underlying(value)); };
     Strings parts{
         source_name,
@@ -56,11 +56,11 @@ std::string command_id(const Job& job, const std::string& source_name) {
         job.cursor,
         job.split_by};
     if (!job.assume_zone.empty()) parts.push_back("zone " + job.assume_zone);
-    for (const Job& own : job.table_jobs) parts.push_back(command_id(own, source_name));
+    for (const JobSpec& own : job.table_jobs) parts.push_back(command_id(own, source_name));
     return id_of(with_reshaping(parts, job));
 }
 
-std::string cursor_id(const Job& job, const std::string& source_name, const TableName& source,
+std::string cursor_id(const JobSpec& job, const std::string& source_name, const TableName& source,
                       const TableName& target) {
     return table_id(target) +
            id_of(with_reshaping({source_name, source.schema, source.name, job.query, job.where,

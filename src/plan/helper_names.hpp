@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/schema.hpp"
-#include "rowhaul/job.hpp"
+#include "api/job.hpp"
+#include "data/schema.hpp"
 
 // A work table is _rowhaul_<table>_<command>, and a run's ledger _rowhaul_ledger_<command>,
 // where both parts are hashes.
@@ -11,9 +11,9 @@
 namespace rowhaul {
 
 /// Equal for two jobs only if they load the same rows into the same tables.
-std::string command_id(const Job& job, const std::string& source_name);
+std::string command_id(const JobSpec& job, const std::string& source_name);
 /// Equal for two loads only if the same rows of the source go to the same table.
-std::string cursor_id(const Job& job, const std::string& source_name, const TableName& source,
+std::string cursor_id(const JobSpec& job, const std::string& source_name, const TableName& source,
                       const TableName& target);
 std::string table_id(const TableName& target);
 

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "core/fail.hpp"
-#include "core/schema.hpp"
-#include "core/time_zone.hpp"
-#include "core/units.hpp"
+#include "base/fail.hpp"
+#include "base/time_zone.hpp"
+#include "base/units.hpp"
+#include "data/schema.hpp"
 
 namespace rowhaul {
 namespace {
@@ -51,7 +51,7 @@ void check_distinct(const Strings& names, std::string_view option) {
 
 }  // namespace
 
-Job checked_job(Job job, const SqlSyntax& source, const SqlSyntax& target) {
+JobSpec checked_job(JobSpec job, const SqlSyntax& source, const SqlSyntax& target) {
     std::set<std::string> parameters;
     job.query = single_piece(job.query, "--query", source, parameters);
     job.where = single_piece(job.where, "--where", source, parameters);
@@ -80,7 +80,7 @@ Job checked_job(Job job, const SqlSyntax& source, const SqlSyntax& target) {
             "--lookback is a span such as 15m or 2h, or a count of an integer's values");
     if (!job.assume_zone.empty()) in_context("--assume-zone", [&] { zone_named(job.assume_zone); });
     require(job.read_batch_rows > 0, "a batch has at least one row");
-    for (Job& own : job.table_jobs) {
+    for (JobSpec& own : job.table_jobs) {
         require(own.tables.size() == 1, "a table's own job must name one table");
         own =
             in_context("table " + own.tables[0], [&] { return checked_job(own, source, target); });
@@ -98,19 +98,19 @@ std::string checked_statement(const std::string& sql,
     return statement;
 }
 
-Job job_of_table(const Job& job, std::optional<std::size_t> own_job) {
-    Job options = own_job ? job.table_jobs.at(*own_job) : job;
+JobSpec job_of_table(const JobSpec& job, std::optional<std::size_t> own_job) {
+    JobSpec options = own_job ? job.table_jobs.at(*own_job) : job;
     options.tables = Strings();
     options.exclude = Strings();
-    options.table_jobs = std::vector<Job>();
+    options.table_jobs = std::vector<JobSpec>();
     options.rejects = job.rejects;
     options.commit = job.commit;
     options.dry_run = job.dry_run;
     return options;
 }
 
-const Job& job_of_entry(const Job& job, const std::string& entry) {
-    const auto own = std::ranges::find(job.table_jobs, Strings{entry}, &Job::tables);
+const JobSpec& job_of_entry(const JobSpec& job, const std::string& entry) {
+    const auto own = std::ranges::find(job.table_jobs, Strings{entry}, &JobSpec::tables);
     return own == job.table_jobs.end() ? job : *own;
 }
 

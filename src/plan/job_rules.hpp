@@ -2,26 +2,26 @@
 
 #include <algorithm>
 
-#include "core/sql_tokens.hpp"
-#include "rowhaul/job.hpp"
+#include "api/job.hpp"
+#include "data/expressions/sql_tokens.hpp"
 
 namespace rowhaul {
 
 /// Refuses what is wrong whatever the databases hold. Returns the job with its SQL trimmed.
-Job checked_job(Job job, const SqlSyntax& source, const SqlSyntax& target);
+JobSpec checked_job(JobSpec job, const SqlSyntax& source, const SqlSyntax& target);
 /// The same for one statement and its parameters.
 std::string checked_statement(const std::string& sql,
                               const std::map<std::string, std::string>& params,
                               const SqlSyntax& syntax);
 
 /// The options of a table, given its place in `table_jobs`, without the lists of tables.
-Job job_of_table(const Job& job, std::optional<std::size_t> own_job);
+JobSpec job_of_table(const JobSpec& job, std::optional<std::size_t> own_job);
 
 /// The own job of this entry of `tables`, or else `job`.
-const Job& job_of_entry(const Job& job, const std::string& entry);
+const JobSpec& job_of_entry(const JobSpec& job, const std::string& entry);
 
-/// The name of a query's rows. Only an outlet lets `into` be left out.
-inline std::string query_table(const Job& job) {
+/// The name of a query's rows. Only a target without tables lets `into` be left out.
+inline std::string query_table(const JobSpec& job) {
     return job.into.empty() ? "query" : job.into;
 }
 
@@ -34,20 +34,20 @@ void for_each_job(AnyJob& job, const Visit& visit) {
 
 /// Whether it holds for the job, or for one of its tables' own.
 template <class Test>
-bool any_job(const Job& job, const Test& test) {
+bool any_job(const JobSpec& job, const Test& test) {
     return test(job) || std::ranges::any_of(job.table_jobs, test);
 }
 
-inline bool has_cursor(const Job& job) {
-    return any_job(job, [](const Job& each) { return !each.cursor.empty(); });
+inline bool has_cursor(const JobSpec& job) {
+    return any_job(job, [](const JobSpec& each) { return !each.cursor.empty(); });
 }
 
-inline bool is_split_by_hand(const Job& job) {
-    return any_job(job, [](const Job& each) { return !each.split_by.empty(); });
+inline bool is_split_by_hand(const JobSpec& job) {
+    return any_job(job, [](const JobSpec& each) { return !each.split_by.empty(); });
 }
 
-inline bool takes_rejects(const Job& job) {
-    return any_job(job, [](const Job& each) { return each.max_rejects > 0; });
+inline bool takes_rejects(const JobSpec& job) {
+    return any_job(job, [](const JobSpec& each) { return each.max_rejects > 0; });
 }
 
 std::string_view to_string(Mode mode);

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
+#include "data/codecs/decimal.hpp"
+#include "data/convert.hpp"
 #include "plan/naming.hpp"
-#include "values/convert.hpp"
-#include "values/decimal.hpp"
 
 namespace rowhaul {
 namespace {
@@ -28,7 +28,7 @@ Type type_of(const ColumnRule& rule) {
 
 class Mapper {
 public:
-    Mapper(const Job& job, const Table& source, const Capabilities& target)
+    Mapper(const JobSpec& job, const Table& source, const Capabilities& target)
         : job_(job),
           source_(source),
           target_(target),
@@ -107,7 +107,7 @@ private:
         }
     }
 
-    const Job& job_;
+    const JobSpec& job_;
     const Table& source_;
     const Capabilities& target_;
     Strings names_;
@@ -134,11 +134,11 @@ Column& Mapping::add(const Table& source, const std::string& name, Type type) {
     return columns.emplace_back(own, std::move(type));
 }
 
-Mapping map_columns(const Job& job, const Table& source, const Capabilities& target) {
+Mapping map_columns(const JobSpec& job, const Table& source, const Capabilities& target) {
     return Mapper(job, source, target).map();
 }
 
-const Column* find_mapped(const Job& job, const Capabilities& target, const Mapping& mapping,
+const Column* find_mapped(const JobSpec& job, const Capabilities& target, const Mapping& mapping,
                           std::span<const Column> columns, const std::string& name) {
     const Strings given =
         collect(columns, [&](const Column& column) { return mapping.name_of(column.name); });
@@ -152,18 +152,18 @@ const Column* find_mapped(const Job& job, const Capabilities& target, const Mapp
 
 Constant make_constant(const Type& type, const std::optional<std::string>& text, const Column& to) {
     auto given = std::make_shared<Values>(type);
-    Objection objection = nullptr;
-    text ? void(objection = parser_for(type)(type, *text, *given)) : given->push_null();
+    ValueError value_error = nullptr;
+    text ? void(value_error = parser_for(type)(type, *text, *given)) : given->push_null();
     std::vector<Refusal> refusals;
     Constant constant{type, text};
-    if (objection == nullptr)
+    if (value_error == nullptr)
         constant.value =
             ColumnConverter(type, to.type, to.nullable).convert(given, 0, refusals).values;
-    if (!refusals.empty()) objection = refusals[0].reason;
-    if (objection != nullptr) {
+    if (!refusals.empty()) value_error = refusals[0].reason;
+    if (value_error != nullptr) {
         fail("column {}: the --map value {} cannot be stored{}: {}", to.name,
              text ? quoted(*text, '\'') : "NULL",
-             to.type.native.empty() ? "" : " as " + to.type.native, objection);
+             to.type.native.empty() ? "" : " as " + to.type.native, value_error);
     }
     return constant;
 }

@@ -2,8 +2,9 @@
 
 #include <map>
 
-#include "connector/dialect.hpp"
-#include "rowhaul/job.hpp"
+#include "api/job.hpp"
+#include "api/type_rules.hpp"
+#include "data/batch.hpp"
 
 namespace rowhaul {
 
@@ -36,10 +37,10 @@ struct Constant {
     std::shared_ptr<const Values> value;
 };
 
-Mapping map_columns(const Job& job, const Table& source, const Capabilities& target);
+Mapping map_columns(const JobSpec& job, const Table& source, const Capabilities& target);
 
 /// The column that an option names: by its new name, or else by its source's. Null if none.
-const Column* find_mapped(const Job& job, const Capabilities& target, const Mapping& mapping,
+const Column* find_mapped(const JobSpec& job, const Capabilities& target, const Mapping& mapping,
                           std::span<const Column> columns, const std::string& name);
 
 /// Throws unless the column keeps it exactly.

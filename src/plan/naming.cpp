@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "core/fail.hpp"
-#include "core/utf8.hpp"
+#include "base/fail.hpp"
+#include "base/utf8.hpp"
 
 namespace rowhaul {
 namespace {
@@ -78,7 +78,7 @@ Relations matching(const std::string& pattern, const Inventory& source, bool eve
 
 }  // namespace
 
-std::vector<TableName> choose_tables(const Job& job, const Inventory& source) {
+std::vector<TableName> choose_tables(const JobSpec& job, const Inventory& source) {
     std::set<const Relation*> chosen;
     for (const std::string& pattern : job.tables) {
         const Relations found = matching(pattern, source, false);
@@ -120,7 +120,7 @@ std::vector<TableName> choose_tables(const Job& job, const Inventory& source) {
     return tables;
 }
 
-std::map<TableName, std::size_t> find_own_jobs(const Job& job, const Inventory& source,
+std::map<TableName, std::size_t> find_own_jobs(const JobSpec& job, const Inventory& source,
                                                std::span<const TableName> chosen) {
     const auto pattern = [&](std::size_t own) { return job.table_jobs[own].tables.at(0); };
     std::map<TableName, std::size_t> found;
@@ -144,7 +144,7 @@ std::map<TableName, std::size_t> find_own_jobs(const Job& job, const Inventory& 
     return found;
 }
 
-Strings schemas_named(const Job& job) {
+Strings schemas_named(const JobSpec& job) {
     Strings schemas;
     for (const std::string& pattern : job.tables) {
         if (pattern.contains('.')) schemas.push_back(pattern.substr(0, pattern.find('.')));
@@ -159,7 +159,7 @@ std::string target_name(const std::string& name, NameStyle style, const Capabili
     return std::string(utf8_prefix(styled, target.max_name_bytes, target.max_name_characters));
 }
 
-TableNaming::TableNaming(const Job& job, const Capabilities& source, const Capabilities& target,
+TableNaming::TableNaming(const JobSpec& job, const Capabilities& source, const Capabilities& target,
                          const Inventory& existing, std::optional<std::string> schema)
     : usual_{job.into, job.names, std::move(schema)},
       target_(target),
@@ -169,7 +169,7 @@ TableNaming::TableNaming(const Job& job, const Capabilities& source, const Capab
         existing_.emplace(folded(relation.name), relation.name);
 }
 
-void TableNaming::name_apart(const TableName& source, const Job& job,
+void TableNaming::name_apart(const TableName& source, const JobSpec& job,
                              std::optional<std::string> schema) {
     own_.emplace(source, Rule{job.into, job.names, std::move(schema)});
 }

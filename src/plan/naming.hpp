@@ -1,7 +1,10 @@
 #pragma once
 
-#include "connector/connection.hpp"
-#include "rowhaul/job.hpp"
+#include <map>
+
+#include "api/inventory.hpp"
+#include "api/job.hpp"
+#include "api/type_rules.hpp"
 
 namespace rowhaul {
 
@@ -10,12 +13,12 @@ inline bool is_glob(std::string_view table) {
 }
 
 /// The source's tables that `--table` and `--exclude` choose.
-std::vector<TableName> choose_tables(const Job& job, const Inventory& source);
+std::vector<TableName> choose_tables(const JobSpec& job, const Inventory& source);
 /// The place in `table_jobs` of each chosen table that has one there. A name beats a glob.
-std::map<TableName, std::size_t> find_own_jobs(const Job& job, const Inventory& source,
+std::map<TableName, std::size_t> find_own_jobs(const JobSpec& job, const Inventory& source,
                                                std::span<const TableName> chosen);
 /// The schemas that the patterns may name.
-Strings schemas_named(const Job& job);
+Strings schemas_named(const JobSpec& job);
 
 /// The name in the job's style, cut to what the target allows.
 std::string target_name(const std::string& name, NameStyle style, const Capabilities& target);
@@ -24,11 +27,11 @@ std::string target_name(const std::string& name, NameStyle style, const Capabili
 class TableNaming {
 public:
     /// `schema` is `--into-schema` as the target spells it, if given.
-    TableNaming(const Job& job, const Capabilities& source, const Capabilities& target,
+    TableNaming(const JobSpec& job, const Capabilities& source, const Capabilities& target,
                 const Inventory& existing, std::optional<std::string> schema);
 
     /// For a table with a job of its own.
-    void name_apart(const TableName& source, const Job& job, std::optional<std::string> schema);
+    void name_apart(const TableName& source, const JobSpec& job, std::optional<std::string> schema);
 
     /// Existing names are matched exactly, then ignoring case. Two tables never get one name.
     std::vector<TableName> names_for(std::span<const TableName> sources) const;

@@ -2,17 +2,17 @@
 
 #include <set>
 
-#include "core/column_references.hpp"
-#include "core/fail.hpp"
+#include "base/fail.hpp"
+#include "data/convert.hpp"
+#include "data/expressions/column_references.hpp"
 #include "plan/columns.hpp"
-#include "values/convert.hpp"
 
 namespace rowhaul {
 namespace {
 
 /// 3 if it is the map's, 2 if it names the column, 1 if its exact type, and 0 if its type without a
 /// length.
-std::optional<int> closeness(const Cast& cast, const TableFacts& table, const Column& column) {
+std::optional<int> closeness(const Cast& cast, const TableInput& table, const Column& column) {
     if (cast.own_job != table.own_job) return std::nullopt;
     const std::string& given = table.mapping.name_of(column.name);
     if (cast.of_map) return cast.from == given ? std::optional(3) : std::nullopt;
@@ -63,25 +63,26 @@ Type with_room(Type type) {
 
 class Designer {
 public:
-    Designer(const Job& job, const Facts& facts, const TableFacts& table, TablePlan& planned,
-             Plan& plan)
+    Designer(const JobSpec& job, const PlanInput& input, const TableInput& table,
+             TablePlan& planned, Plan& plan)
         : job_(job),
-          facts_(facts),
-          facts_of_table_(table),
+          input_(input),
+          input_of_table_(table),
           source_(table.source),
           planned_(planned),
           table_(planned.target),
           plan_(plan) {}
 
     void design(const Strings& key, std::vector<Column>& columns, NameSpace& names) {
-        table_ = {.name = facts_of_table_.target_name, .comment = source_.comment};
+        table_ = {.name = input_of_table_.target_name, .comment = source_.comment};
         name_columns(columns);
         add_indexes(key);
         add_foreign_keys();
         add_natives();
         for (const Column& column : columns)
             table_.columns.push_back(design_column(with_replaced_type(column), key));
-        facts_.target.adopt(table_, {facts_.same_engine(), names, plan_.notes, plan_.left_behind});
+        input_.target.map_table(table_,
+                                {input_.same_engine(), names, plan_.notes, plan_.left_behind});
         list_cut_names();
         std::vector<Column> read;
         for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -93,16 +94,16 @@ public:
 
 private:
     void leave(std::string what) { plan_.left_behind.push_back(std::move(what)); }
-    const Mapping& mapping() const { return facts_of_table_.mapping; }
-    bool will_grow() const { return !job_.cursor.empty() || facts_.follows_log; }
+    const Mapping& mapping() const { return input_of_table_.mapping; }
+    bool will_grow() const { return !job_.cursor.empty() || input_.options.expects_more_rows; }
     const Column* cursor() const {
         return job_.cursor.empty() ? nullptr
-                                   : find_mapped(job_, facts_.target.can, mapping(),
+                                   : find_mapped(job_, input_.target.can, mapping(),
                                                  mapping().columns, job_.cursor);
     }
-    bool same_family() const { return facts_.source.can.family == facts_.target.can.family; }
+    bool same_family() const { return input_.source.can.family == input_.target.can.family; }
     std::string styled(const std::string& name) const {
-        return target_name(name, job_.names, facts_.target.can);
+        return target_name(name, job_.names, input_.target.can);
     }
 
     /// As `styled`, but never cut.
@@ -137,11 +138,11 @@ private:
         for (const Column& column : columns) {
             const std::string& name = names_[column.name] = styled(mapping().name_of(column.name));
             const auto [holder, free] = holders.try_emplace(
-                facts_.target.can.column_names_ignore_case ? lower(name) : name, column.name);
+                input_.target.can.column_names_ignore_case ? lower(name) : name, column.name);
             if (!free)
                 fail("columns {} and {} would both become {}; rename one with --map",
                      holder->second, column.name, name);
-            if (cast_for(facts_, facts_of_table_, column) != nullptr || !has_native_type(column))
+            if (cast_for(input_, input_of_table_, column) != nullptr || !has_native_type(column))
                 recast_.insert(column.name);
         }
     }
@@ -156,8 +157,8 @@ private:
 
     /// The source's SQL with the target's column names. Nothing if it cannot be used.
     std::optional<std::string> retargeted(const std::string& sql) const {
-        if (!facts_.same_engine()) return std::nullopt;
-        const SqlSyntax& syntax = facts_.source.can.syntax;
+        if (!input_.same_engine()) return std::nullopt;
+        const SqlSyntax& syntax = input_.source.can.syntax;
         const auto tokens = tokenize(sql, syntax);
         const Strings source_names = collect(source_.columns, &Column::name);
         std::string result;
@@ -167,12 +168,12 @@ private:
             if (!column) continue;
             const std::string& name = source_names[*column];
             // Where case matters, the catalog has keywords in capitals and names as they are.
-            if (!facts_.source.can.column_names_ignore_case && name != tokens[i].content(syntax))
+            if (!input_.source.can.column_names_ignore_case && name != tokens[i].content(syntax))
                 continue;
             if (!names_.contains(name) || recast_.contains(name)) return std::nullopt;
             if (names_.at(name) == name) continue;
             result.append(copied, tokens[i].text.begin())
-                .append(facts_.target.quote(names_.at(name)));
+                .append(input_.target.quote(names_.at(name)));
             copied = tokens[i].text.end();
         }
         return result.append(copied, sql.data() + sql.size());
@@ -217,12 +218,12 @@ private:
 
     std::optional<TableName> in_run(const TableName& source) const {
         const auto found = std::ranges::find(
-            facts_.tables, source, [](const TableFacts& each) { return each.source.name; });
-        return found == facts_.tables.end() ? std::nullopt : std::optional(found->target_name);
+            input_.tables, source, [](const TableInput& each) { return each.source.name; });
+        return found == input_.tables.end() ? std::nullopt : std::optional(found->target_name);
     }
 
     std::string mapped_name(const TableName& source, const std::string& column) const {
-        for (const TableFacts& table : facts_.tables) {
+        for (const TableInput& table : input_.tables) {
             if (table.source.name == source) return table.mapping.name_of(column);
         }
         return column;
@@ -232,21 +233,21 @@ private:
         for (ForeignKey key : source_.foreign_keys) {
             const auto columns = renamed(key.columns);
             const auto parent =
-                in_run(key.parent).or_else([&] { return facts_.naming.counterpart(key.parent); });
+                in_run(key.parent).or_else([&] { return input_.naming.counterpart(key.parent); });
             if (!columns || !parent || std::ranges::contains(key.parent_columns, "")) {
                 leave(label(source_, key) + (parent ? "" : ": the target has no such table"));
                 continue;
             }
-            if (!key.enforced && !facts_.same_engine()) {
+            if (!key.enforced && !input_.same_engine()) {
                 leave(label(source_, key) + ", which is not enforced");
                 continue;
             }
-            const NameStyle parent_style = facts_.naming.style_of(key.parent);
+            const NameStyle parent_style = input_.naming.style_of(key.parent);
             key.name = rule_name(key.name);
             key.columns = *columns;
             for (std::string& column : key.parent_columns)
                 column =
-                    target_name(mapped_name(key.parent, column), parent_style, facts_.target.can);
+                    target_name(mapped_name(key.parent, column), parent_style, input_.target.can);
             key.parent = *parent;
             key.native = retargeted(key.native).value_or("");
             table_.foreign_keys.push_back(std::move(key));
@@ -281,7 +282,7 @@ private:
         for (const Partition& partition : source_.partitions) {
             const auto moved = [&](const TableName& name) {
                 return name == source_.name ? table_.name
-                                            : facts_.naming.usual_name(name, source_.name);
+                                            : input_.naming.usual_name(name, source_.name);
             };
             table_.partitions.push_back({moved(partition.name), moved(partition.parent),
                                          retargeted(partition.native).value_or(partition.native)});
@@ -305,21 +306,21 @@ private:
             return &constant_;
         }
         const std::string& name = mapping().source_of(column.name);
-        const auto found = facts_of_table_.profiles.find(name);
-        if (found != facts_of_table_.profiles.end()) return &found->second;
+        const auto found = input_of_table_.profiles.find(name);
+        if (found != input_of_table_.profiles.end()) return &found->second;
         planned_.undecided.push_back({name});
-        planned_.undecided.back().type = facts_.source.portable_type(column.type);
+        planned_.undecided.back().type = input_.source.portable_type(column.type);
         return nullptr;
     }
 
     /// The values that the new column must hold, with no native name.
     Type values_of(const Column& column) {
-        Type type = facts_.source.portable_type(column.type);
+        Type type = input_.source.portable_type(column.type);
         if (type.kind == Kind::dynamic) {
             const Profile* profile = profile_of(column);
             type = (profile != nullptr ? *profile : Profile()).narrowed(type);
             if (will_grow()) type = with_room(type);
-        } else if (facts_.target.wants_profile(type, in_key(table_, names_.at(column.name)))) {
+        } else if (input_.target.wants_profile(type, in_key(table_, names_.at(column.name)))) {
             if (const Profile* profile = profile_of(column)) type = profile->narrowed(type);
         }
         return named(type, "");
@@ -328,7 +329,7 @@ private:
     /// MySQL's JSON gives out numbers that it rounds when it takes them in again.
     bool takes_own_values(const Column& column) {
         if (column.type.kind != Kind::json || !column.generation.empty()) return true;
-        const JsonTraits taken = facts_.target.receiving_type(column.type, column.type).json;
+        const JsonTraits taken = input_.target.receiving_type(column.type, column.type).json;
         if (column.type.json.within(taken)) return true;
         const Profile* profile = profile_of(column);
         return profile == nullptr || profile->narrowed(column.type).json.within(taken);
@@ -339,7 +340,7 @@ private:
         const bool zero_default = from.default_value.text.starts_with("0000-00-00");
         if (zero_default || will_grow()) {
             column.nullable = true;
-        } else if (facts_.target.can.late_not_null) {
+        } else if (input_.target.can.late_not_null) {
             column.nullable_while_loading = true;
         } else if (const Profile* profile = profile_of(from)) {
             column.nullable = profile->has_zero_dates();
@@ -351,7 +352,7 @@ private:
         const auto constant = mapping().constants.find(column.name);
         const Column* replaced = source_.find(mapping().name_of(column.name));
         if (constant == mapping().constants.end() || replaced == nullptr ||
-            cast_for(facts_, facts_of_table_, column) != nullptr ||
+            cast_for(input_, input_of_table_, column) != nullptr ||
             (constant->second && !is_value_of(replaced->type, column.type, *constant->second)))
             return column;
         column.type = replaced->type;
@@ -363,19 +364,19 @@ private:
     void keep_clock(const Column& from, Default& value) {
         if (!reads_clock(value) || !value.native.empty()) return;
         value.utc |= from.type.kind == Kind::instant;
-        if (value.utc || same_family() || facts_.source.can.is_utc == facts_.target.can.is_utc)
+        if (value.utc || same_family() || input_.source.can.is_utc == input_.target.can.is_utc)
             return;
-        value.utc = facts_.source.can.is_utc;
-        if (!value.utc && cast_for(facts_, facts_of_table_, from) == nullptr)
+        value.utc = input_.source.can.is_utc;
+        if (!value.utc && cast_for(input_, input_of_table_, from) == nullptr)
             leave(label(source_, from, "time zone of the default") + "; it now gives UTC");
     }
 
     Column design_column(const Column& from, const Strings& key) {
         Column column = from;
         column.name = names_.at(from.name);
-        const Cast* cast = cast_for(facts_, facts_of_table_, from);
+        const Cast* cast = cast_for(input_, input_of_table_, from);
         const bool kept = cast == nullptr && has_native_type(from) &&
-                          facts_.target.keeps(from.type, facts_.source.can) &&
+                          input_.target.keeps(from.type, input_.source.can) &&
                           takes_own_values(from);
         if (!kept) {
             column.type = cast != nullptr ? cast->to : values_of(from);
@@ -387,15 +388,15 @@ private:
             leave(label(source_, from, "labels with an emoji, if any,") +
                   ": the catalog shows one as a question mark");
         }
-        if (!kept || !facts_.same_engine()) column.default_value.native.clear();
+        if (!kept || !input_.same_engine()) column.default_value.native.clear();
         keep_clock(from, column.default_value);
-        if (column.identity && (!kept || !facts_.same_engine())) {
+        if (column.identity && (!kept || !input_.same_engine())) {
             column.identity->sequence_options.clear();
             column.identity->owns_sequence = true;
         }
         if (column.identity && !column.identity->owns_sequence) {
             column.identity->sequence =
-                facts_.naming.usual_name(column.identity->sequence, source_.name);
+                input_.naming.usual_name(column.identity->sequence, source_.name);
         }
         column.invisible = from.invisible && same_family();
         if (!kept && same_family() && !from.on_update.empty()) {
@@ -403,7 +404,7 @@ private:
             column.on_update.clear();
         }
         const bool keyed = std::ranges::contains(key, from.name);
-        if (keyed && !(facts_.same_engine() && key == source_.key())) column.nullable = false;
+        if (keyed && !(input_.same_engine() && key == source_.key())) column.nullable = false;
         if (!keyed) allow_for_zero_dates(from, column);
         // A key or cursor must be read, and so is stored.
         const bool needed =
@@ -418,9 +419,9 @@ private:
     void convert_default(const Column& from, Column& column) {
         Default& value = column.default_value;
         if (value.form == Default::Form::literal && value.native.empty()) {
-            const Type type = facts_.source.portable_type(from.type);
+            const Type type = input_.source.portable_type(from.type);
             const Type received =
-                type_to_write(job_, facts_, facts_of_table_, {from.name, type}, column.type);
+                type_to_write(job_, input_, input_of_table_, {from.name, type}, column.type);
             const auto text = convertible(type, received) ? convert_text(type, received, value.text)
                                                           : std::nullopt;
             // A zero date becomes NULL, which needs no default.
@@ -434,9 +435,9 @@ private:
         value = {};
     }
 
-    const Job& job_;
-    const Facts& facts_;
-    const TableFacts& facts_of_table_;
+    const JobSpec& job_;
+    const PlanInput& input_;
+    const TableInput& input_of_table_;
     const Table& source_;
     TablePlan& planned_;
     Table& table_;
@@ -450,18 +451,19 @@ private:
 
 }  // namespace
 
-void design_table(const Job& job, const Facts& facts, const TableFacts& table, const Strings& key,
-                  std::vector<Column>& columns, NameSpace& names, TablePlan& planned, Plan& plan) {
-    Designer(job, facts, table, planned, plan).design(key, columns, names);
+void design_table(const JobSpec& job, const PlanInput& input, const TableInput& table,
+                  const Strings& key, std::vector<Column>& columns, NameSpace& names,
+                  TablePlan& planned, Plan& plan) {
+    Designer(job, input, table, planned, plan).design(key, columns, names);
 }
 
-const Cast* cast_for(const Facts& facts, const TableFacts& table, const Column& column) {
+const Cast* cast_for(const PlanInput& input, const TableInput& table, const Column& column) {
     const auto best = std::ranges::max_element(
-        facts.casts, {}, [&](const Cast& cast) { return closeness(cast, table, column); });
-    return best != facts.casts.end() && applies(*best, table, column) ? &*best : nullptr;
+        input.casts, {}, [&](const Cast& cast) { return closeness(cast, table, column); });
+    return best != input.casts.end() && applies(*best, table, column) ? &*best : nullptr;
 }
 
-bool applies(const Cast& cast, const TableFacts& table, const Column& column) {
+bool applies(const Cast& cast, const TableInput& table, const Column& column) {
     return closeness(cast, table, column).has_value();
 }
 

@@ -6,11 +6,12 @@ namespace rowhaul {
 
 /// Designs a table in the target for these columns of a source's table. `key` has source names.
 /// Fills the plan's `target` and `undecided`, and drops from `columns` those that stay generated.
-void design_table(const Job& job, const Facts& facts, const TableFacts& table, const Strings& key,
-                  std::vector<Column>& columns, NameSpace& names, TablePlan& planned, Plan& plan);
+void design_table(const JobSpec& job, const PlanInput& input, const TableInput& table,
+                  const Strings& key, std::vector<Column>& columns, NameSpace& names,
+                  TablePlan& planned, Plan& plan);
 
 /// The type that `--cast` gives a column. One for the column wins over one for its type.
-const Cast* cast_for(const Facts& facts, const TableFacts& table, const Column& column);
-bool applies(const Cast& cast, const TableFacts& table, const Column& column);
+const Cast* cast_for(const PlanInput& input, const TableInput& table, const Column& column);
+bool applies(const Cast& cast, const TableInput& table, const Column& column);
 
 }  // namespace rowhaul

@@ -1,26 +1,34 @@
 #pragma once
 
-#include "plan/facts.hpp"
+#include "api/source.hpp"
+#include "plan/input.hpp"
 #include "rowhaul/report.hpp"
 
 namespace rowhaul {
 
-/// Where a table's rows go first.
-enum class Staging {
-    /// Straight to the table, or to the work table that becomes it.
-    none,
-    /// To a temporary table of the connection that applies them.
-    temporary,
-    /// To a table that several connections fill, and that outlasts an interrupted run.
-    kept,
+/// The way that a table's rows take in the target.
+enum class Route {
+    /// To a work table, which then gets the new table's name.
+    new_table,
+    /// Straight to the existing table.
+    direct,
+    /// To a temporary table of the connection that then merges them into the table.
+    temporary_staging,
+    /// The same by a table that several connections fill, and that outlasts an interrupted run.
+    kept_staging,
+    /// Through an encoder, to a target that has no tables.
+    encoded,
 };
+
+/// How they get to their first stop.
+enum class WriteMethod { batch, bulk, in_database };
 
 struct TablePlan {
     /// The options that hold for this table, which may not be those of the run's job.
-    Job job;
+    JobSpec job;
     /// The whole table or query, and the part of it that is read.
     Table source_table;
-    Selection source;
+    Scan source;
     /// As it is, or will be.
     Table target;
     /// The target's columns, with the types in which they are written: one for each that is read,
@@ -32,8 +40,7 @@ struct TablePlan {
     std::vector<std::pair<std::string, std::string>> generated;
     /// If set, a transform's rows take the place of the source's.
     Reread reread;
-    /// If set, the rows stay in the database, and this is what an INSERT selects for `written`.
-    Strings selected_in_database;
+
     /// Those that `--add-columns` adds.
     std::vector<Column> added;
     bool exists = false;
@@ -50,10 +57,10 @@ struct TablePlan {
     /// The cursor's place among the columns.
     std::optional<std::size_t> cursor;
 
-    Staging staging = Staging::none;
+    Route route = Route::new_table;
     /// Its staging or work table can have `position_column` too.
     bool has_room = true;
-    bool bulk = false;
+    WriteMethod method = WriteMethod::batch;
     std::string write_reason;
     TableName work;
     TableName staging_table;
@@ -62,17 +69,20 @@ struct TablePlan {
     std::vector<Column> undecided;
 
     /// The rows go to a table that only this run uses, in transactions of their own.
-    bool is_resumable() const { return !exists || staging == Staging::kept; }
-    bool runs_in_database() const { return !selected_in_database.empty(); }
+    bool is_resumable() const { return route == Route::new_table || route == Route::kept_staging; }
+    bool is_staged() const {
+        return route == Route::temporary_staging || route == Route::kept_staging;
+    }
+    bool is_bulk() const { return method == WriteMethod::bulk; }
+    bool runs_in_database() const { return method == WriteMethod::in_database; }
     /// Its rows are read from the source, in chunks that a later run can read again.
     bool reads_chunks() const { return !reread && !runs_in_database(); }
     /// `rows` is `source`, or a part of it.
-    std::unique_ptr<Reader> read(Connection& from, const Selection& rows,
-                                 BatchLimits limits) const {
+    std::unique_ptr<Reader> read(Source& from, const Scan& rows, BatchLimits limits) const {
         return reread ? reread(rows) : from.read(rows, limits);
     }
     const TableName& first_stop() const {
-        return staging != Staging::none ? staging_table : exists ? target.name : work;
+        return is_staged() ? staging_table : exists ? target.name : work;
     }
     std::size_t place_of(const std::string& written_column) const;
     /// By the target's names.
@@ -99,8 +109,8 @@ struct Plan {
 };
 
 /// Does no input or output.
-Plan make_plan(const Job& job, const Facts& facts);
-/// The table's entry in the report. A dry run's also has columns and DDL.
-TableReport summary(const TablePlan& table, const Dialect& target, bool dry_run);
+Plan make_plan(const JobSpec& job, const PlanInput& input);
+/// The table's entry in the report. A dry run's also has columns.
+TableReport summary(const TablePlan& table, bool dry_run);
 
 }  // namespace rowhaul

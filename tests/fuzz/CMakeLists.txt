@@ -1,16 +1,16 @@
 # Only the decoders are built, so that no more than they need is compiled with the sanitizers.
 set(fuzzed_files
-    core/format core/schema core/sql_tokens core/strings core/type core/utf8
-    values/array_literal values/batch values/calendar values/decimal values/json values/text_form
-    connectors/postgres/codec connectors/postgres/log_history connectors/postgres/log_values
-    connectors/postgres/numeric connectors/postgres/pgoutput connectors/postgres/types
-    connectors/mysql/binlog_decoder connectors/mysql/binlog_events connectors/mysql/binlog_json
-    connectors/mysql/binlog_statement connectors/mysql/binlog_values connectors/mysql/gtid_set
-    connectors/mysql/types)
+    base/format base/strings base/utf8
+    data/batch data/schema data/text_form data/type data/expressions/sql_tokens
+    data/codecs/array_literal data/codecs/calendar data/codecs/decimal data/codecs/json
+    connectors/postgres/codec connectors/postgres/numeric connectors/postgres/types
+    connectors/postgres/log/history connectors/postgres/log/pgoutput connectors/postgres/log/values
+    connectors/mysql/binlog/decoder connectors/mysql/binlog/events connectors/mysql/binlog/gtid_set
+    connectors/mysql/binlog/json connectors/mysql/binlog/statement connectors/mysql/binlog/values
+    connectors/mysql/dialect/types)
 list(TRANSFORM fuzzed_files REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp")
 add_library(fuzzed STATIC EXCLUDE_FROM_ALL ${fuzzed_files})
-target_include_directories(fuzzed PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src
-                                         ${PROJECT_SOURCE_DIR}/src/connectors)
+target_include_directories(fuzzed PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzzed PUBLIC PkgConfig::xxHash PkgConfig::MariaDB PkgConfig::Zstd ZLIB::ZLIB
                                     OpenSSL::Crypto)
 

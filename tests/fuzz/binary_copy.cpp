@@ -1,4 +1,4 @@
-#include "postgres/codec.hpp"
+#include "connectors/postgres/codec.hpp"
 #include "postgres_columns.hpp"
 #include "support.hpp"
 

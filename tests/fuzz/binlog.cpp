@@ -1,6 +1,6 @@
-#include "mysql/binlog_decoder.hpp"
-#include "mysql/gtid_set.hpp"
-#include "mysql/types.hpp"
+#include "connectors/mysql/binlog/decoder.hpp"
+#include "connectors/mysql/binlog/gtid_set.hpp"
+#include "connectors/mysql/dialect/types.hpp"
 #include "support.hpp"
 
 using namespace rowhaul;
@@ -8,8 +8,8 @@ using namespace rowhaul;
 namespace {
 
 /// The table that test_fuzz.py makes.
-FollowedTable make_table() {
-    FollowedTable table{.table = {.name = {"", "t"}}};
+LoggedTable make_table() {
+    LoggedTable table{.table = {.name = {"", "t"}}};
     for (const char* native :
          {"int", "bigint unsigned", "float", "double", "decimal(12,3)", "decimal(65,30)", "year",
           "date", "time(3)", "datetime(6)", "timestamp(1)", "bit(10)", "binary(4)", "varchar(300)",
@@ -25,7 +25,7 @@ FollowedTable make_table() {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-    static const FollowedTable table = make_table();
+    static const LoggedTable table = make_table();
     const auto values = [](const Column& column) { return Values(column.type); };
     fuzz::CountingSink sink({collect(table.before, values), collect(table.after, values)});
     mysql::BinlogDecoder decoder({table}, {"fuzz"});

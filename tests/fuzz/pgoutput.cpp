@@ -1,4 +1,4 @@
-#include "postgres/pgoutput.hpp"
+#include "connectors/postgres/log/pgoutput.hpp"
 
 #include "postgres_columns.hpp"
 #include "support.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/schema.hpp"
-#include "postgres/types.hpp"
+#include "connectors/postgres/types.hpp"
+#include "data/schema.hpp"
 
 namespace rowhaul::fuzz {
 

@@ -2,13 +2,13 @@
 
 #include <cstdlib>
 
-#include "connector/change_log.hpp"
+#include "api/change_source.hpp"
 #include "rowhaul/error.hpp"
 
 namespace rowhaul::fuzz {
 
-/// The inputs are messages, each after its length in two bytes. Only `Error` and `LogObstacle` are
-/// fair answers to one that is malformed.
+/// The inputs are messages, each after its length in two bytes. Only `Error` and `ResyncRequired`
+/// are fair answers to one that is malformed.
 template <class Decode>
 int for_each_message(const std::uint8_t* data, std::size_t size, const Decode& decode) {
     std::string_view rest(reinterpret_cast<const char*>(data), size);
@@ -22,7 +22,7 @@ int for_each_message(const std::uint8_t* data, std::size_t size, const Decode& d
         }
     } catch (const Error&) {
         return 0;
-    } catch (const LogObstacle&) {
+    } catch (const ResyncRequired&) {
         return 0;
     }
     return 0;

@@ -15,7 +15,7 @@ from jsonschema import Draft202012Validator
 from harness.runner import Rowhaul, wait_until
 from harness.servers import PASSWORD, ROOT
 
-API = json.loads((ROOT / "src/server/openapi.json").read_text())
+API = json.loads((ROOT / "src/app/server/openapi.json").read_text())
 TOKEN = "the-administrators-token"
 ACTIVE = ("queued", "running")
 

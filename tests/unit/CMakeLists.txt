@@ -3,13 +3,12 @@ find_package(rapidcheck REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(unit_tests PRIVATE rowhaul_postgres rowhaul_mysql rowhaul_sqlite rowhaul_plan
-                                         rowhaul_files rowhaul_bridge rowhaul_engine rowhaul_sync
-                                         rowhaul_verify rowhaul_shard
-                                         SQLite3::SQLite3 GTest::gtest_main rapidcheck)
+target_link_libraries(unit_tests PRIVATE ${rowhaul_all_connectors} rowhaul_commands SQLite3::SQLite3
+                                         GTest::gtest_main rapidcheck)
 # The server's pure parts, without the layers that the rest of it needs.
-foreach(file project/json_value project/schedule server/clock server/cron server/samples)
-  target_sources(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/${file}.cpp)
+foreach(file project/file/json_value project/schedule server/clock server/runs/cron
+             server/runs/samples)
+  target_sources(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/app/${file}.cpp)
 endforeach()
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 # RapidCheck uses std::aligned_storage, which C++23 deprecates.

@@ -1,7 +1,7 @@
+#include "data/codecs/array_literal.hpp"
+#include "data/codecs/json.hpp"
+#include "data/digest.hpp"
 #include "support.hpp"
-#include "values/array_literal.hpp"
-#include "values/digest.hpp"
-#include "values/json.hpp"
 
 namespace rowhaul::test::container_tests {
 namespace {

@@ -1,11 +1,11 @@
 #include <set>
 
-#include "mysql/types.hpp"
-#include "postgres/types.hpp"
-#include "sqlite/types.hpp"
+#include "connectors/mysql/dialect/types.hpp"
+#include "connectors/postgres/types.hpp"
+#include "connectors/sqlite/types.hpp"
+#include "data/convert.hpp"
+#include "data/dynamic.hpp"
 #include "support.hpp"
-#include "values/convert.hpp"
-#include "values/dynamic.hpp"
 
 namespace rowhaul::test::convert_tests {
 namespace {

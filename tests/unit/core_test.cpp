@@ -1,9 +1,9 @@
 #include <fnmatch.h>
 
-#include "core/schema.hpp"
-#include "core/units.hpp"
-#include "core/url.hpp"
-#include "core/utf8.hpp"
+#include "base/units.hpp"
+#include "base/url.hpp"
+#include "base/utf8.hpp"
+#include "data/schema.hpp"
 #include "support.hpp"
 
 namespace rowhaul::test::core_tests {

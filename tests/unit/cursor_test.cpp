@@ -1,4 +1,4 @@
-#include "engine/cursor.hpp"
+#include "pipeline/cursors/cursor.hpp"
 
 #include <ranges>
 
@@ -123,7 +123,7 @@ private:
         return evidence;
     }
 
-    Job job_;
+    JobSpec job_;
     TablePlan plan_;
     bool has_marks_;
     std::multimap<std::int64_t, Row> rows_;

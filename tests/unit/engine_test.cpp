@@ -1,19 +1,20 @@
 #include <nlohmann/json.hpp>
 
-#include "connectors/registry.hpp"
-#include "core/format.hpp"
-#include "core/units.hpp"
-#include "engine/json_text.hpp"
-#include "engine/ledger.hpp"
-#include "engine/split.hpp"
-#include "engine/state_table.hpp"
+#include "base/format.hpp"
+#include "base/units.hpp"
+#include "connectors/sqlite/scratch.hpp"
+#include "data/json_text.hpp"
+#include "pipeline/budget.hpp"
+#include "sql/source/split.hpp"
+#include "sql/target/resume/checkpoints.hpp"
+#include "sql/target/state_table.hpp"
 #include "support.hpp"
 
 namespace rowhaul::test::engine_tests {
 namespace {
 
 PROPERTY(Split, PutsEachRowInOneChunk) {
-    const auto database = open_scratch();
+    const auto database = sqlite::open_scratch();
     database->execute(any_of(
         Strings{"CREATE TABLE t (n, a INTEGER NOT NULL, b TEXT NOT NULL, c, PRIMARY KEY (a, b)) "
                 "WITHOUT ROWID",
@@ -30,20 +31,19 @@ PROPERTY(Split, PutsEachRowInOneChunk) {
     Table table = database->describe({"", "t"});
     // Statistics may be far off.
     table.estimated_rows = coin() ? all.size() : between(1, 100);
-    Job job;
-    job.chunk_rows = between(1, 9);
-    const Split split =
-        split_rows(*database, table, {table}, any_of(Strings{"", "a", "b", "c"}), Budget(job));
+    const Split split = find_split(*database, table, {table},
+                                   {.column = any_of(Strings{"", "a", "b", "c"}),
+                                    .chunk_rows = static_cast<std::uint64_t>(between(1, 9))});
     Strings chunks;
     for (std::size_t chunk = 0; chunk < split.chunks(); ++chunk) {
-        const Selection rows = Selection{table}.where(split.condition(database->dialect(), chunk));
+        const Scan rows = Scan{table}.chunk(split, chunk);
         chunks.push_back("SELECT n " + from_and_where(database->dialect(), rows));
     }
     EXPECT_EQ(first_cells(database->query(join(chunks, " UNION ALL ") + " ORDER BY n")), all);
 }
 
 PROPERTY(Budget, KeepsItsSegmentsWithinTheMemoryAndItsChunksFew) {
-    Job job;
+    JobSpec job;
     job.jobs = between(1, 64);
     job.memory = between(4, 4096) * mebibyte;
     const Budget budget = Budget(job).shared_among(between(1, 1000));
@@ -56,65 +56,70 @@ PROPERTY(Budget, KeepsItsSegmentsWithinTheMemoryAndItsChunksFew) {
     EXPECT_LE(*table.estimated_rows / budget.chunk_rows(table), 40'000U);
 }
 
-PROPERTY(Ledger, ListsWhatWasAddedAndNotRemoved) {
+PROPERTY(Checkpoints, ListsWhatWasAddedAndNotRemoved) {
     using Place = std::tuple<std::string, std::size_t, std::uint64_t>;
-    const auto target = open_scratch();
-    const Ledger ledger(target->dialect(), {"", "ledger"});
-    ledger.create(*target);
+    const auto target = sqlite::open_scratch();
+    const Checkpoints checkpoints(target->dialect(), {"", "ledger"});
+    checkpoints.create(*target);
     std::map<Place, std::uint64_t> hashes;
     std::map<std::string, std::string> notes;
     for (auto steps = between(1, 12); steps > 0; --steps) {
         const std::string subject = any_of(Strings{"one", "two"});
-        Part part{.chunk = static_cast<std::size_t>(between(0, 2)), .stored = 3};
+        Checkpoint part{.chunk = static_cast<std::size_t>(between(0, 2)), .stored = 3};
         part.first = any_of(std::array{0UL, 9UL, 10UL, 1UL << 39});
         part.digest.hash = any_integer();
         const Place place{subject, part.chunk, part.first};
         if (const auto step = between(0, 9); step == 0) {
-            ledger.forget(*target, subject);
+            checkpoints.forget(*target, subject);
             notes.erase(subject);
             std::erase_if(hashes, [&](const auto& each) { return get<0>(each.first) == subject; });
         } else if (step == 1) {
-            ledger.set_note(*target, subject, notes[subject] = string_of("a'\"\\", 0, 5));
+            checkpoints.set_note(*target, subject, notes[subject] = string_of("a'\"\\", 0, 5));
         } else if (hashes.erase(place) > 0) {
-            ledger.remove(*target, subject, {&part, 1});
+            checkpoints.remove(*target, subject, {&part, 1});
         } else {
-            target->execute(ledger.adding(subject, part));
+            target->execute(checkpoints.adding(subject, part));
             hashes[place] = part.digest.hash;
         }
     }
     std::vector<std::pair<Place, std::uint64_t>> listed;
-    for (const auto& [subject, parts] : ledger.parts(*target)) {
-        for (const Part& part : parts)
+    for (const auto& [subject, parts] : checkpoints.saved(*target)) {
+        for (const Checkpoint& part : parts)
             listed.emplace_back(Place{subject, part.chunk, part.first}, part.digest.hash);
     }
     EXPECT_EQ(listed, decltype(listed)(hashes.begin(), hashes.end()));
-    EXPECT_EQ(ledger.notes(*target), notes);
-    EXPECT_EQ(ledger.stored_rows(*target), 3 * hashes.size());
+    EXPECT_EQ(checkpoints.notes(*target), notes);
+    EXPECT_EQ(checkpoints.stored_rows(*target), 3 * hashes.size());
 }
 
 PROPERTY(StateTable, IsAMapThatGoesOnlyOnceItIsEmpty) {
-    const auto target = open_scratch();
-    StateTable table(*target, "");
-    table.create();
+    const auto target = sqlite::open_scratch();
+    StateTable table(*target);
+    table.create("");
     std::map<std::string, std::string> model;
     for (auto steps = between(1, 8); steps > 0; --steps) {
         const std::string id = any_of(Strings{"a", "A", "a'"});
         const std::string state = string_of("a'\"\\%", 0, 5);
         if (const auto step = between(0, 2); step == 0) {
-            table.store({.id = id, .state = model[id] = state});
+            table.write({.stored = {{.id = id, .state = model[id] = state}}});
         } else if (step == 1) {
-            ASSERT_EQ(table.update(id, state), model.contains(id));
-            if (model.contains(id)) model[id] = state;
+            const StateChanges update{.updated = {{.id = id, .state = state}}};
+            if (model.contains(id)) {
+                model[id] = state;
+                table.write(update);
+            } else {
+                ASSERT_THROW(table.apply(update), Error);
+            }
         } else {
-            table.remove(id);
+            table.write({.removed = {{.id = id}}});
             model.erase(id);
         }
     }
     std::map<std::string, std::string> stored;
-    for (const StateRow& row : table.rows()) stored[row.id] = row.state;
+    for (const StateRow& row : table.rows(cursor_kind, "")) stored[row.id] = row.state;
     EXPECT_EQ(stored, model);
-    EXPECT_TRUE(StateTable(*target, "", "sync").rows().empty());
-    table.drop_if_empty();
+    EXPECT_TRUE(table.rows(sync_kind, "").empty());
+    table.drop_if_empty("");
     EXPECT_EQ(target->inventory({}).relations.empty(), model.empty());
 }
 

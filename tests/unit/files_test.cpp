@@ -1,13 +1,13 @@
-#include "bridge/from_arrow.hpp"
-#include "bridge/to_arrow.hpp"
-#include "core/format.hpp"
-#include "core/source_lines.hpp"
-#include "files/dates.hpp"
-#include "files/field_reader.hpp"
-#include "files/text_survey.hpp"
+#include "base/format.hpp"
+#include "data/arrow/from_arrow.hpp"
+#include "data/arrow/to_arrow.hpp"
+#include "data/check.hpp"
+#include "data/codecs/json.hpp"
+#include "data/source_lines.hpp"
+#include "formats/text/dates.hpp"
+#include "formats/text/field_reader.hpp"
+#include "formats/text/text_survey.hpp"
 #include "support.hpp"
-#include "values/check.hpp"
-#include "values/json.hpp"
 
 namespace rowhaul::test::files_tests {
 namespace {
@@ -30,7 +30,7 @@ std::string padding() {
 }
 
 /// Everything that a reader tells, with lines counted from the first record.
-Strings outline(files::Records& records) {
+Strings fingerprint(files::Records& records) {
     Strings told;
     std::optional<std::uint64_t> first;
     while (const files::Record* record = records.next()) {
@@ -45,12 +45,13 @@ Strings outline(files::Records& records) {
 PROPERTY(CsvRecords, AreTheSameWhereverAReadEnds) {
     const std::string rows =
         sequence_of({"a", ",", "\"", "\"\"", "\n", "\r", "\r\n", " ", "é"}, 24);
-    const files::Settings settings({.delimiter = ",", .header_line = 0});
+    const files::Settings settings(
+        {.texts = {{"delimiter", ","}}, .numbers = {{"header_line", 0}}});
     const auto read = [&](const std::string& between_rows) {
         const auto records =
             files::csv_records(window("1,2\n" + between_rows + rows), settings, ',');
         records->next();
-        Strings told = outline(*records);
+        Strings told = fingerprint(*records);
         // Only the first lines get this hint.
         for (std::string& each : told) each = each.substr(0, each.find(" (if"));
         return told;
@@ -75,7 +76,8 @@ PROPERTY(JsonRecords, InAnArrayAreTheSameWhereverAReadEnds) {
     const auto read = [&](const std::string& start) {
         Strings told;
         const std::string error = error_of([&] {
-            told = outline(*files::json_records(window("[" + start + items + "]"), false, false));
+            told =
+                fingerprint(*files::json_records(window("[" + start + items + "]"), false, false));
         });
         told.push_back(error);
         return told;
@@ -88,8 +90,9 @@ PROPERTY(InferredType, TakesEveryValueThatItWasToldFrom) {
                          "2025", "12:", "NaN"};
     Strings cells(between(1, 3));
     for (std::string& cell : cells) cell = sequence_of(pieces, 5);
-    const files::Settings settings({.date_order = any_of(Strings{"", "dmy", "mdy"}),
-                                    .decimal_mark = any_of(Strings{"", "point", "comma"})});
+    const files::Settings settings(
+        {.texts = {{"date_order", any_of(Strings{"", "dmy", "mdy"})},
+                   {"decimal_mark", any_of(Strings{"", "point", "comma"})}}});
     const auto fields = collect(cells, [](const std::string& cell) {
         return files::Field{cell,
                             cell.empty() ? files::Field::Form::null : files::Field::Form::bare};
@@ -169,7 +172,8 @@ PROPERTY(TextTable, IsTheSameInPiecesAsWhole) {
         text += between(0, 7) == 0 ? any_of(json ? odd_json : odd_csv) : usual;
     files::FileSet set{{stored(text)},
                        json ? FileFormat::jsonl : FileFormat::csv,
-                       files::Settings({.delimiter = ",", .header_line = between(0, 1)})};
+                       files::Settings({.texts = {{"delimiter", ","}},
+                                        .numbers = {{"header_line", between(0, 1)}}})};
     const Strings whole = contents(set);
     set.settings.piece_bytes = between(8, 40);
     set.settings.threads = between(2, 4);

@@ -1,8 +1,8 @@
-#include "mysql/binlog_statement.hpp"
-#include "mysql/codec.hpp"
-#include "mysql/gtid_set.hpp"
-#include "mysql/rights.hpp"
-#include "mysql/types.hpp"
+#include "connectors/mysql/binlog/gtid_set.hpp"
+#include "connectors/mysql/binlog/statement.hpp"
+#include "connectors/mysql/codec.hpp"
+#include "connectors/mysql/dialect/types.hpp"
+#include "connectors/mysql/rights.hpp"
 #include "support.hpp"
 
 namespace rowhaul::test::mysql_tests {

@@ -89,7 +89,7 @@ TEST(Naming, Styles) {
 const Capabilities with_schemas{.max_name_bytes = 63, .schemas = true};
 
 /// The tables' names in the target, or the error.
-std::string names(const Job& job, const Capabilities& target, const Strings& sources,
+std::string names(const JobSpec& job, const Capabilities& target, const Strings& sources,
                   const Strings& existing = {}, const std::optional<std::string>& schema = {}) {
     const Inventory inventory{
         "main", collect(existing, [](const std::string& name) { return Relation{name_of(name)}; })};
@@ -131,7 +131,8 @@ PROPERTY(Naming, NeverMergesTwoTables) {
     const Capabilities target{.max_name_bytes = static_cast<std::size_t>(between(2, 4)),
                               .table_names_ignore_case = coin(),
                               .schemas = coin()};
-    const Job job{.names = any_of(std::array{NameStyle::keep, NameStyle::lower, NameStyle::snake})};
+    const JobSpec job{.names =
+                          any_of(std::array{NameStyle::keep, NameStyle::lower, NameStyle::snake})};
     const std::string outcome = names(job, target, sources, any_names());
     const Strings given = split(target.table_names_ignore_case ? lower(outcome) : outcome, ' ');
     EXPECT_TRUE(outcome.contains("would both become") ||
@@ -164,19 +165,19 @@ TEST(HelperNames, AreKnownAgainAndUsersTablesAreNot) {
 }
 
 TEST(HelperNames, DifferForJobsThatLoadOtherRows) {
-    const Job jobs[] = {{},
-                        {.tables = {"ab"}},
-                        {.tables = {"a", "b"}},
-                        {.exclude = {"ab"}},
-                        {.query = "ab"},
-                        {.params = {{"a", "b"}}},
-                        {.params = {{"ab", ""}}},
-                        {.where = "ab"},
-                        {.into = "ab"},
-                        {.casts = {{"a", "b"}}},
-                        {.mode = Mode::append}};
+    const JobSpec jobs[] = {{},
+                            {.tables = {"ab"}},
+                            {.tables = {"a", "b"}},
+                            {.exclude = {"ab"}},
+                            {.query = "ab"},
+                            {.params = {{"a", "b"}}},
+                            {.params = {{"ab", ""}}},
+                            {.where = "ab"},
+                            {.into = "ab"},
+                            {.casts = {{"a", "b"}}},
+                            {.mode = Mode::append}};
     std::set<std::string> ids{command_id({}, "another source")};
-    for (const Job& job : jobs) ids.insert(command_id(job, "shop"));
+    for (const JobSpec& job : jobs) ids.insert(command_id(job, "shop"));
     EXPECT_EQ(ids.size(), std::size(jobs) + 1);
     EXPECT_EQ(command_id({.mode = Mode::fresh, .jobs = 8}, "shop"), command_id({}, "shop"));
 }

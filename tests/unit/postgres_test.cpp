@@ -1,7 +1,7 @@
-#include "postgres/codec.hpp"
-#include "postgres/types.hpp"
+#include "connectors/postgres/codec.hpp"
+#include "connectors/postgres/types.hpp"
+#include "data/convert.hpp"
 #include "support.hpp"
-#include "values/convert.hpp"
 
 namespace rowhaul::test::postgres_tests {
 namespace {

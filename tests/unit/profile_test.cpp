@@ -1,8 +1,8 @@
-#include "values/profile.hpp"
+#include "data/profile.hpp"
 
-#include "mysql/types.hpp"
-#include "postgres/types.hpp"
-#include "sqlite/types.hpp"
+#include "connectors/mysql/dialect/types.hpp"
+#include "connectors/postgres/types.hpp"
+#include "connectors/sqlite/types.hpp"
 #include "support.hpp"
 
 namespace rowhaul::test::profile_tests {
@@ -152,7 +152,7 @@ PROPERTY(Profiles, MergeAsIfTakenInOnePass) {
         part.add(declared, dynamic_values({literal}));
         merged.merge(part);
     }
-    const auto facts = [](const Type& type) {
+    const auto input = [](const Type& type) {
         return std::array<std::int64_t, 7>{std::to_underlying(type.kind),
                                            type.min,
                                            type.max,
@@ -162,7 +162,7 @@ PROPERTY(Profiles, MergeAsIfTakenInOnePass) {
                                            type.json.depth};
     };
     const Type whole = narrowed(declared, literals);
-    EXPECT_EQ(facts(merged.narrowed(declared)), facts(whole));
+    EXPECT_EQ(input(merged.narrowed(declared)), input(whole));
     EXPECT_TRUE(merged.narrowed(declared).json == whole.json);
 }
 

@@ -1,10 +1,10 @@
 #include <chrono>
 #include <cmath>
 
+#include "data/codecs/calendar.hpp"
+#include "data/codecs/decimal.hpp"
+#include "data/text_form.hpp"
 #include "support.hpp"
-#include "values/calendar.hpp"
-#include "values/decimal.hpp"
-#include "values/text_form.hpp"
 
 namespace rowhaul::test::scalar_tests {
 namespace {
@@ -25,9 +25,9 @@ std::string printed(const char* format, Arguments... arguments) {
 /// The text form of what the text reads as, or the objection to it.
 std::string reread(const Type& type, std::string_view text) {
     Values values(type);
-    const Objection objection = parser_for(type)(type, text, values);
-    EXPECT_EQ(values.size(), objection == nullptr ? 1U : 0U) << text;
-    return objection == nullptr ? text_form(type, values, 0) : objection;
+    const ValueError value_error = parser_for(type)(type, text, values);
+    EXPECT_EQ(values.size(), value_error == nullptr ? 1U : 0U) << text;
+    return value_error == nullptr ? text_form(type, values, 0) : value_error;
 }
 
 PROPERTY(Decimals, PackAndPrintEveryDigit) {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "project/json_value.hpp"
-#include "server/cron.hpp"
-#include "server/samples.hpp"
+#include "app/project/file/json_value.hpp"
+#include "app/server/runs/cron.hpp"
+#include "app/server/runs/samples.hpp"
 
 namespace rowhaul::test::server_tests {
 namespace {

@@ -1,5 +1,5 @@
-#include "shard/shard_plan.hpp"
-#include "shard/share_out.hpp"
+#include "commands/shard/shard_plan.hpp"
+#include "commands/shard/share_out.hpp"
 #include "support.hpp"
 
 namespace rowhaul::test::shard_tests {

@@ -1,17 +1,17 @@
 // Each fast path against the plain way of doing the same.
 #include <charconv>
 
-#include "core/format.hpp"
-#include "mysql/codec.hpp"
-#include "postgres/numeric.hpp"
-#include "postgres/row_encoder.hpp"
-#include "postgres/types.hpp"
+#include "base/format.hpp"
+#include "connectors/mysql/codec.hpp"
+#include "connectors/postgres/numeric.hpp"
+#include "connectors/postgres/row_encoder.hpp"
+#include "connectors/postgres/types.hpp"
+#include "data/check.hpp"
+#include "data/codecs/calendar.hpp"
+#include "data/codecs/eight_digits.hpp"
+#include "data/digest.hpp"
+#include "data/screen.hpp"
 #include "support.hpp"
-#include "values/calendar.hpp"
-#include "values/check.hpp"
-#include "values/digest.hpp"
-#include "values/eight_digits.hpp"
-#include "values/screen.hpp"
 
 namespace rowhaul::test::shortcut_tests {
 namespace {

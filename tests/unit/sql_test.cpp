@@ -1,8 +1,8 @@
-#include "connector/defaults.hpp"
-#include "connector/selection.hpp"
-#include "mysql/dialect.hpp"
-#include "postgres/dialect.hpp"
-#include "sqlite/types.hpp"
+#include "connectors/mysql/dialect/dialect.hpp"
+#include "connectors/postgres/dialect/dialect.hpp"
+#include "connectors/sqlite/types.hpp"
+#include "data/expressions/defaults.hpp"
+#include "sql/select.hpp"
 #include "support.hpp"
 
 namespace rowhaul::test::sql_tests {

@@ -1,11 +1,11 @@
 #include <sqlite3.h>
 
-#include "core/handle.hpp"
-#include "sqlite/storage.hpp"
-#include "sqlite/types.hpp"
+#include "base/handle.hpp"
+#include "connectors/sqlite/storage.hpp"
+#include "connectors/sqlite/types.hpp"
+#include "data/convert.hpp"
+#include "data/dynamic.hpp"
 #include "support.hpp"
-#include "values/convert.hpp"
-#include "values/dynamic.hpp"
 
 namespace rowhaul::test::sqlite_tests {
 namespace {

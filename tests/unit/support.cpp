@@ -5,8 +5,8 @@
 
 #include <cmath>
 
-#include "values/convert.hpp"
-#include "values/dynamic.hpp"
+#include "data/convert.hpp"
+#include "data/dynamic.hpp"
 
 namespace rowhaul::test {
 namespace {
@@ -128,8 +128,8 @@ Values values_of(const Type& type, const Strings& texts) {
     for (const std::string& text : texts) {
         if (text == "NULL") {
             values.push_null();
-        } else if (const Objection objection = parser_for(type)(type, text, values)) {
-            throw std::invalid_argument(text + ": " + objection);
+        } else if (const ValueError value_error = parser_for(type)(type, text, values)) {
+            throw std::invalid_argument(text + ": " + value_error);
         }
     }
     return values;

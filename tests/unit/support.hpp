@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "data/batch.hpp"
 #include "rowhaul/error.hpp"
-#include "values/batch.hpp"
 
 // RapidCheck's headers are slow to compile, so only support.cpp sees them. A property draws its
 // inputs from the functions below and asserts with GoogleTest's macros.

@@ -1,8 +1,8 @@
 #include <map>
 
-#include "postgres/log_history.hpp"
+#include "commands/sync/net_changes.hpp"
+#include "connectors/postgres/log/history.hpp"
 #include "support.hpp"
-#include "sync/net_changes.hpp"
 
 namespace rowhaul::test::sync_tests {
 namespace {
@@ -83,7 +83,7 @@ private:
     Rows::mapped_type values(std::size_t row) const { return {after(1, row), after(2, row)}; }
 
     TablePlan plan_;
-    Followed table_;
+    SyncedTable table_;
     Collapser collapser_{table_};
     Images images_;
     Rows source_;
@@ -139,8 +139,9 @@ PROPERTY(LogHistory, PassesALogIfAndOnlyIfTheTargetHasJustItsTransactions) {
     for (int run = 0; run < 2; ++run) EXPECT_EQ(read(restored, start, slot) == "no error", is_true);
 }
 
-TEST(Outline, TellsARewriteFromUpkeep) {
-    const Outline before{.versions = {{"key", "1"}}, .storage = {{"t", {"file", "columns"}}}};
+TEST(SchemaFingerprint, TellsARewriteFromUpkeep) {
+    const SchemaFingerprint before{.versions = {{"key", "1"}},
+                                   .storage = {{"t", {"file", "columns"}}}};
     EXPECT_TRUE(before.holds_in({.storage = {{"t", {"new file", "columns"}}}}));
     EXPECT_TRUE(before.holds_in({.storage = {{"t", {"file", "new columns"}}}}));
     EXPECT_FALSE(before.holds_in({.storage = {{"t", {"new file", "new columns"}}}}));

@@ -1,10 +1,9 @@
 #include <set>
 
-#include "connectors/registry.hpp"
-#include "core/format.hpp"
-#include "postgres/log_lookahead.hpp"
+#include "base/format.hpp"
+#include "connectors/postgres/log/lookahead.hpp"
+#include "sql/store/diff_store.hpp"
 #include "support.hpp"
-#include "verify/odd_rows.hpp"
 
 namespace rowhaul::test::verify_tests {
 namespace {
@@ -77,21 +76,20 @@ std::size_t count_lacking(const TextRows& some, const TextRows& others) {
     return lacking.size();
 }
 
-PROPERTY(OddRows, CountTheDifferencesAndMarkWhatMendsThem) {
+PROPERTY(DiffStore, CountTheDifferencesAndMarkWhatMendsThem) {
     const bool has_key = coin();
     const TextRows source = any_rows(has_key);
     TextRows target = any_rows(has_key);
     ComparedSide side{.forms = {2, CanonicalForm::of_source(text, text)}};
-    side.rows.computed = {{"", text}, {"", text}};
+    side.rows.printed = {{"", text}, {"", text}};
     Comparison comparison{side, side, {"k", "v"}};
     if (has_key) comparison.identity = comparison.key = {0};
 
-    const auto scratch = open_scratch();
-    std::mutex mutex;
-    OddRows odd(*scratch, mutex, 0, comparison);
+    ScratchFile scratch;
+    DiffStore odd(scratch, 0, comparison);
     for (const Side which : {Side::source, Side::target}) {
         const Batch batch = batch_of(which == Side::source ? source : target);
-        OddRows::Collector collector(comparison, which);
+        DiffStore::Collector collector(comparison, which);
         RowHasher hasher(side);
         for (std::size_t row = 0; row < batch.rows; ++row) {
             const UInt128 hash = hasher.hash(batch, row);

@@ -1,13 +1,13 @@
-#include "files/frame.hpp"
+#include "connectors/files/frame.hpp"
 
 #include <deque>
 #include <mutex>
 #include <random>
 
-#include "bridge/from_arrow.hpp"
-#include "columnar/array_writer.hpp"
-#include "core/fail.hpp"
-#include "files/sql_less_connection.hpp"
+#include "base/fail.hpp"
+#include "connectors/files/table_source.hpp"
+#include "data/arrow/from_arrow.hpp"
+#include "formats/arrow/array_writer.hpp"
 
 namespace rowhaul::files {
 namespace {
@@ -32,8 +32,8 @@ public:
         const std::size_t row_bytes = batch->memory() / batch->rows + 1;
         fitting_rows_ = std::min(limits_.bytes / row_bytes + 1, 8 * fitting_rows_);
         for (std::size_t i = 0; i < wanted_.size(); ++i) {
-            if (wanted_[i].witness)
-                batch->columns[i] = witnesses(rows_.columns()[places_[i]].type(), (*batch)[i]);
+            if (wanted_[i].is_printed)
+                batch->columns[i] = printed_values(rows_.columns()[places_[i]].type(), (*batch)[i]);
         }
         return batch;
     }
@@ -58,15 +58,15 @@ public:
 
     Table describe(const std::stop_token& stop) {
         const std::scoped_lock lock(mutex_);
-        if (!table_) table_ = survey(stop);
+        if (!table_) table_ = inspector(stop);
         return *table_;
     }
 
-    std::unique_ptr<Reader> read(const Selection& selection, BatchLimits limits,
+    std::unique_ptr<Reader> read(const Scan& scan, BatchLimits limits,
                                  const std::stop_token& stop) {
-        auto wanted = wanted_by(selection, describe(stop));
+        auto wanted = wanted_by(scan, describe(stop));
         const std::scoped_lock lock(mutex_);
-        if (selection.is_preview && !is_held() && !stored_) store(stop);
+        if (scan.is_preview && !is_held() && !stored_) store(stop);
         if (stored_) return stored_->read(std::move(wanted), limits);
         bridge::StreamImporter rows(frame_.schema, is_held() ? held_arrays() : take_stream(stop));
         for (const std::size_t column : too_fine_) rows.columns()[column].deliver_as_text();
@@ -87,7 +87,7 @@ private:
         };
     }
 
-    Table survey(const std::stop_token& stop) {
+    Table inspector(const std::stop_token& stop) {
         bridge::StreamImporter layout(frame_.schema, {});
         check_distinct(layout.names(), frame_title);
         if (layout.names().empty()) fail("{} has no column", frame_title);
@@ -141,7 +141,7 @@ private:
             return count;
         };
         stored_ = columnar_table(
-            {{StoredFile(frame_title, bytes)}, FileFormat::arrow, Settings(OpenOptions{}), stop});
+            {{StoredFile(frame_title, bytes)}, FileFormat::arrow, Settings(ExtraOptions()), stop});
     }
 
     Frame frame_;
@@ -153,42 +153,35 @@ private:
     std::shared_ptr<FileTable> stored_;
 };
 
-class FrameConnection : public SqlLessConnection {
+class FrameSource : public TableSource {
 public:
-    explicit FrameConnection(std::shared_ptr<FrameTable> table) : table_(std::move(table)) {}
+    explicit FrameSource(std::shared_ptr<FrameTable> table) : table_(std::move(table)) {}
 
     std::string place_of(const TableName&) override { return frame_title; }
-    Inventory inventory(const Strings&) override { return {.relations = {{{"", table_->name()}}}}; }
+    Inventory list(const Strings&) override { return {.relations = {{{"", table_->name()}}}}; }
     Table describe(const TableName& name) override {
         Table table = table_->describe(interruption());
         table.name = name;
         return table;
     }
-    std::unique_ptr<Reader> read(const Selection& selection, BatchLimits limits) override {
-        if (!selection.query.empty() || !selection.conditions.empty()) fail_without_sql();
-        return table_->read(selection, limits, interruption());
+    std::unique_ptr<Reader> read(const Scan& scan, BatchLimits limits) override {
+        return table_->read(scan, limits, interruption());
     }
 
 private:
     std::shared_ptr<FrameTable> table_;
 };
 
-class FrameDatabase : public Database {
+class FrameEndpoint : public SourceEndpoint {
 public:
-    explicit FrameDatabase(Frame frame) : table_(std::make_shared<FrameTable>(std::move(frame))) {}
+    explicit FrameEndpoint(Frame frame) : table_(std::make_shared<FrameTable>(std::move(frame))) {}
 
-    SqlSyntax syntax() const override { return {}; }
     std::string name() const override { return name_; }
     Lifespan lifespan() const override {
         return table_->is_held() ? Lifespan::one_run : Lifespan::one_reading;
     }
-    std::shared_ptr<Connection> connect(Side) override {
-        return std::make_shared<FrameConnection>(table_);
-    }
-    Snapshot begin_snapshot(std::span<std::shared_ptr<Connection>>,
-                            const SnapshotRequest&) override {
-        return {};
-    }
+    std::shared_ptr<Source> open_source() override { return std::make_shared<FrameSource>(table_); }
+    Snapshot snapshot(const Sources&, const SnapshotRequest&) override { return {}; }
 
 private:
     std::shared_ptr<FrameTable> table_;
@@ -198,8 +191,8 @@ private:
 
 }  // namespace
 
-std::shared_ptr<Database> open_frame(Frame frame) {
-    return std::make_shared<FrameDatabase>(std::move(frame));
+std::shared_ptr<SourceEndpoint> open_frame(Frame frame) {
+    return std::make_shared<FrameEndpoint>(std::move(frame));
 }
 
 }  // namespace rowhaul::files

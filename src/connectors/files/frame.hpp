@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 
-#include "bridge/abi.hpp"
-#include "connector/connection.hpp"
+#include "api/source.hpp"
+#include "data/arrow/abi.hpp"
 
 namespace rowhaul::files {
 
@@ -27,6 +28,6 @@ struct Frame {
 };
 
 /// A source that has this one table.
-std::shared_ptr<Database> open_frame(Frame frame);
+std::shared_ptr<SourceEndpoint> open_frame(Frame frame);
 
 }  // namespace rowhaul::files

@@ -1,12 +1,13 @@
-#include "files/listing.hpp"
+#include "connectors/files/listing.hpp"
 
 #include <glob.h>
 
 #include <cstring>
 #include <filesystem>
 
-#include "core/fail.hpp"
-#include "core/handle.hpp"
+#include "base/fail.hpp"
+#include "base/handle.hpp"
+#include "formats/folder_columns.hpp"
 
 namespace rowhaul::files {
 namespace {
@@ -158,10 +159,6 @@ Listing list_folder(const FileAddress& address) {
 }
 
 }  // namespace
-
-bool is_partition(const std::string& name) {
-    return name.contains('=') && !name.starts_with('=');
-}
 
 Listing list_tables(const FileAddress& address) {
     const std::string& path = address.path;

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "core/file_address.hpp"
-#include "core/strings.hpp"
+#include "base/strings.hpp"
+#include "connectors/files/address.hpp"
 
 namespace rowhaul::files {
 
@@ -22,9 +22,6 @@ struct Listing {
     /// The folder's other files, as the report names them.
     Strings others;
 };
-
-/// A folder's name such as `year=2024`.
-bool is_partition(const std::string& name);
 
 /// An address that has no file is an error.
 Listing list_tables(const FileAddress& address);

@@ -1,11 +1,11 @@
-#include "http/endpoint.hpp"
+#include "connectors/http/endpoint.hpp"
 
 #include <array>
 
-#include "core/fail.hpp"
-#include "core/url.hpp"
-#include "core/utf8.hpp"
-#include "values/json.hpp"
+#include "base/fail.hpp"
+#include "base/url.hpp"
+#include "base/utf8.hpp"
+#include "data/codecs/json.hpp"
 
 namespace rowhaul::http {
 namespace {
@@ -17,9 +17,9 @@ bool is_token(std::string_view name) {
     });
 }
 
-Headers checked_headers(const Job& job, const Address& address) {
+Headers checked_headers(const JobSpec& job, const Address& address) {
     Headers headers;
-    for (const auto& [name, given] : job.headers) {
+    for (const auto& [name, given] : job.extra.pairs("headers")) {
         // What is no name may be a misplaced token, so it is not repeated.
         if (!is_token(name))
             fail(ErrorKind::usage, "a header's name takes only letters, digits and - or _");
@@ -87,12 +87,12 @@ Strings secrets_of(const Endpoint& endpoint) {
 
 }  // namespace
 
-Endpoint::Endpoint(const Job& job)
+Endpoint::Endpoint(const JobSpec& job)
     : address(parse_address(job.target)),
       headers(checked_headers(job, address)),
-      ca_file(job.ca_file),
-      retries(job.http_retries.value_or(5)),
-      envelope(checked_envelope(job.envelope)) {
+      ca_file(job.extra.text("ca_file")),
+      retries(job.extra.number("http_retries").value_or(5)),
+      envelope(checked_envelope(job.extra.text("envelope"))) {
     if (!ca_file.empty() && !address.tls)
         fail(ErrorKind::usage, "--ca-file needs an https:// address");
 }

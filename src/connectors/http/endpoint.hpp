@@ -1,13 +1,13 @@
 #pragma once
 
-#include "http/client.hpp"
-#include "rowhaul/job.hpp"
+#include "api/job.hpp"
+#include "io/http/client.hpp"
 
 namespace rowhaul::http {
 
 /// Where a job's requests go, and what they all carry. Making one checks the job's options.
 struct Endpoint {
-    explicit Endpoint(const Job& job);
+    explicit Endpoint(const JobSpec& job);
 
     /// What a server said, shortened, and without anything of the secrets that it may repeat.
     std::string excerpt(std::string_view text) const;

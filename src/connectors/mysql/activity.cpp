@@ -1,6 +1,6 @@
-#include "mysql/activity.hpp"
+#include "connectors/mysql/activity.hpp"
 
-#include "mysql/errors.hpp"
+#include "connectors/mysql/errors.hpp"
 
 namespace rowhaul::mysql {
 namespace {

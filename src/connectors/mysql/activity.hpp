@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connector/connection.hpp"
+#include "sql/connection.hpp"
 
 // What InnoDB tells of open transactions.
 

@@ -1,4 +1,4 @@
-#include "mysql/address.hpp"
+#include "connectors/mysql/address.hpp"
 
 #include <cstdlib>
 #include <filesystem>
@@ -6,11 +6,11 @@
 #include <map>
 #include <set>
 
-#include "core/fail.hpp"
-#include "core/sql_tokens.hpp"
-#include "core/strings.hpp"
-#include "core/url.hpp"
-#include "core/utf8.hpp"
+#include "base/fail.hpp"
+#include "base/strings.hpp"
+#include "base/url.hpp"
+#include "base/utf8.hpp"
+#include "data/expressions/sql_tokens.hpp"
 
 namespace rowhaul::mysql {
 namespace {

@@ -1,11 +1,11 @@
 #include <bit>
 
-#include "core/format.hpp"
-#include "core/units.hpp"
-#include "mysql/pipeline.hpp"
-#include "mysql/writer.hpp"
-#include "values/calendar.hpp"
-#include "values/text_form.hpp"
+#include "base/format.hpp"
+#include "base/units.hpp"
+#include "connectors/mysql/pipeline.hpp"
+#include "connectors/mysql/writer.hpp"
+#include "data/codecs/calendar.hpp"
+#include "data/text_form.hpp"
 
 namespace rowhaul::mysql {
 namespace {

@@ -1,8 +1,8 @@
-#include "core/format.hpp"
-#include "mysql/writer.hpp"
-#include "values/calendar.hpp"
-#include "values/decimal.hpp"
-#include "values/text_form.hpp"
+#include "base/format.hpp"
+#include "connectors/mysql/writer.hpp"
+#include "data/codecs/calendar.hpp"
+#include "data/codecs/decimal.hpp"
+#include "data/text_form.hpp"
 
 namespace rowhaul::mysql {
 namespace {

@@ -1,13 +1,13 @@
-#include "mysql/catalog.hpp"
+#include "connectors/mysql/catalog.hpp"
 
 #include <thread>
 
-#include "connector/defaults.hpp"
-#include "core/fail.hpp"
-#include "core/utf8.hpp"
-#include "mysql/errors.hpp"
-#include "mysql/rights.hpp"
-#include "mysql/table_definition.hpp"
+#include "base/fail.hpp"
+#include "base/utf8.hpp"
+#include "connectors/mysql/errors.hpp"
+#include "connectors/mysql/rights.hpp"
+#include "connectors/mysql/table_definition.hpp"
+#include "data/expressions/defaults.hpp"
 
 namespace rowhaul::mysql {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "connector/connection.hpp"
-#include "mysql/link.hpp"
-#include "mysql/types.hpp"
+#include "connectors/mysql/dialect/types.hpp"
+#include "connectors/mysql/link.hpp"
+#include "sql/connection.hpp"
 
 namespace rowhaul::mysql {
 

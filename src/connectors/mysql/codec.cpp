@@ -1,11 +1,11 @@
-#include "mysql/codec.hpp"
+#include "connectors/mysql/codec.hpp"
 
 #include <mysql.h>
 
-#include "core/fail.hpp"
-#include "values/calendar.hpp"
-#include "values/decimal.hpp"
-#include "values/eight_digits.hpp"
+#include "base/fail.hpp"
+#include "data/codecs/calendar.hpp"
+#include "data/codecs/decimal.hpp"
+#include "data/codecs/eight_digits.hpp"
 
 namespace rowhaul::mysql {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "values/batch.hpp"
+#include "data/batch.hpp"
 
 // Rows of MySQL's binary protocol, which unlike its text protocol gives every bit of a FLOAT.
 

@@ -1,6 +1,6 @@
-#include "mysql/errors.hpp"
+#include "connectors/mysql/errors.hpp"
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace rowhaul::mysql {
 namespace {

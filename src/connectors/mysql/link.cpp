@@ -1,4 +1,4 @@
-#include "mysql/link.hpp"
+#include "connectors/mysql/link.hpp"
 
 #include <errmsg.h>
 #include <netinet/in.h>
@@ -8,9 +8,9 @@
 #include <csignal>
 #include <random>
 
-#include "core/fail.hpp"
-#include "mysql/errors.hpp"
-#include "mysql/tls.hpp"
+#include "base/fail.hpp"
+#include "connectors/mysql/errors.hpp"
+#include "connectors/mysql/tls.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -63,7 +63,7 @@ Link::Link(Address address, bool is_probe) : address_(std::move(address)) {
     constexpr unsigned secure_transport_required = 3159;
     const unsigned code = mysql_errno(handle());
     std::string reason = mysql_error(handle());
-    const bool is_distrusted = !certificate_objection().empty() && code >= CR_MIN_ERROR;
+    const bool is_distrusted = !certificate_problem().empty() && code >= CR_MIN_ERROR;
     if (!connected && mode == TlsMode::if_needed &&
         (code == access_denied || code == secure_transport_required)) {
         connected = try_connect(TlsMode::required);
@@ -75,7 +75,7 @@ Link::Link(Address address, bool is_probe) : address_(std::move(address)) {
     } else if (!connected && lacks_tls()) {
         reason += "; to connect without encryption, add ?ssl-mode=disabled to the address";
     } else if (!connected && is_distrusted) {
-        reason = "its certificate is refused: " + certificate_objection();
+        reason = "its certificate is refused: " + certificate_problem();
         if (mode == TlsMode::proven) {
             reason += address_.ca.empty() ? "; name its authority with ?ssl-ca=FILE, or add "
                                             "?ssl-mode=required to the address to accept any server"

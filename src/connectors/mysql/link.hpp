@@ -6,11 +6,11 @@
 #include <mutex>
 #include <utility>
 
-#include "connector/rows.hpp"
-#include "connector/watched_socket.hpp"
-#include "core/handle.hpp"
-#include "mysql/address.hpp"
+#include "base/handle.hpp"
+#include "connectors/mysql/address.hpp"
+#include "io/watched_socket.hpp"
 #include "rowhaul/error.hpp"
+#include "sql/rows.hpp"
 
 namespace rowhaul::mysql {
 

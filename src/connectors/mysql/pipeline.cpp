@@ -1,4 +1,4 @@
-#include "mysql/pipeline.hpp"
+#include "connectors/mysql/pipeline.hpp"
 
 namespace rowhaul::mysql {
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "mysql/link.hpp"
+#include "connectors/mysql/link.hpp"
 
 namespace rowhaul::mysql {
 

@@ -1,7 +1,7 @@
-#include "mysql/reader.hpp"
+#include "connectors/mysql/reader.hpp"
 
-#include "core/fail.hpp"
-#include "mysql/codec.hpp"
+#include "base/fail.hpp"
+#include "connectors/mysql/codec.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -130,12 +130,12 @@ std::vector<Column> columns_of(MYSQL_STMT* statement, const Server& server) {
 
 }  // namespace
 
-std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Selection& selection,
+std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Scan& scan,
                                     BatchLimits limits) {
-    const BoundSql bound = select_statement(dialect, selection);
+    const BoundSql bound = select_statement(dialect, scan);
     Prepared statement = link.prepare(bound.sql);
     link.execute(statement.get(), bound.values);
-    return std::make_unique<PacketReader>(link, std::move(statement), delivered_types(selection),
+    return std::make_unique<PacketReader>(link, std::move(statement), delivered_types(scan),
                                           limits);
 }
 

@@ -1,8 +1,8 @@
-#include "mysql/rights.hpp"
+#include "connectors/mysql/rights.hpp"
 
 #include <set>
 
-#include "mysql/types.hpp"
+#include "connectors/mysql/dialect/types.hpp"
 
 namespace rowhaul::mysql {
 namespace {

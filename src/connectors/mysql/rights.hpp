@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace rowhaul::mysql {
 

@@ -1,6 +1,6 @@
-#include "core/format.hpp"
-#include "mysql/catalog.hpp"
-#include "mysql/errors.hpp"
+#include "base/format.hpp"
+#include "connectors/mysql/catalog.hpp"
+#include "connectors/mysql/errors.hpp"
 
 namespace rowhaul::mysql {
 

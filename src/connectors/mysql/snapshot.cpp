@@ -1,18 +1,18 @@
-#include "mysql/snapshot.hpp"
+#include "connectors/mysql/snapshot.hpp"
 
-#include "connector/probes.hpp"
-#include "core/fail.hpp"
-#include "mysql/activity.hpp"
-#include "mysql/errors.hpp"
+#include "base/fail.hpp"
+#include "connectors/mysql/activity.hpp"
+#include "connectors/mysql/errors.hpp"
+#include "sql/probes.hpp"
 
 namespace rowhaul::mysql {
 namespace {
 
-using Connections = std::span<std::shared_ptr<Connection>>;
+using Readers = std::span<std::shared_ptr<Connection>>;
 
 constexpr auto being_altered = "another session is altering or locking a table";
 
-void start_all(Connections connections) {
+void start_all(Readers connections) {
     for (const auto& connection : connections) {
         connection->execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     }
@@ -70,25 +70,25 @@ bool logs_every_write(Connection& connection) {
     return logs;
 }
 
-bool at_one_log_position(Connections connections) {
+bool at_one_log_position(Readers connections) {
     const FilePlace first = snapshot_place(*connections[0]);
     return !first.file.empty() && logs_every_write(*connections[0]) &&
            std::ranges::all_of(connections.subspan(1),
                                [&](const auto& other) { return snapshot_place(*other) == first; });
 }
 
-bool on_one_server(Connections connections) {
+bool on_one_server(Readers connections) {
     return std::ranges::all_of(connections, [&](const auto& other) {
         return other->place_of({}) == connections[0]->place_of({});
     });
 }
 
-void roll_back(Connections connections) {
+void roll_back(Readers connections) {
     for (const auto& connection : connections) connection->execute("ROLLBACK");
 }
 
 /// Gives all connections one moment, if it can. The first then holds what `probes` opens.
-bool share_unlocked(Connections connections, const Strings& probes) {
+bool share_unlocked(Readers connections, const Strings& probes) {
     Connection& leader = *connections[0];
     // Taking a snapshot ends the transaction before it, and so another connection has the locks
     // while the first takes its own.
@@ -101,7 +101,7 @@ bool share_unlocked(Connections connections, const Strings& probes) {
 }
 
 /// With no probes, the tables are not held and the snapshot is taken at once.
-Snapshot share(Database& database, Connections connections, const SnapshotRequest& request,
+Snapshot share(Database& database, Readers connections, const SnapshotRequest& request,
                const Strings& probes) {
     const auto alone = [&](Strings notes) {
         probes.empty() ? start_all(connections.first(1)) : start_holding(*connections[0], probes);
@@ -125,7 +125,7 @@ Snapshot share(Database& database, Connections connections, const SnapshotReques
     return {connections.size()};
 }
 
-Snapshot with_holders(Snapshot snapshot, Connections connections, const Strings& probes) {
+Snapshot with_holders(Snapshot snapshot, Readers connections, const Strings& probes) {
     for (std::size_t holders = 1; holders < snapshot.readers; ++holders) {
         if (try_to_hold(*connections[holders], probes)) continue;
         roll_back(connections.subspan(holders));
@@ -138,18 +138,17 @@ Snapshot with_holders(Snapshot snapshot, Connections connections, const Strings&
 
 }  // namespace
 
-Snapshot begin_snapshot(Database& database, Connections connections,
-                        const SnapshotRequest& request) {
+Snapshot begin_snapshot(Database& database, Readers connections, const SnapshotRequest& request) {
     const Strings probes = probes_of(connections[0]->dialect(), request);
     return with_holders(share(database, connections, request, probes), connections, probes);
 }
 
-Snapshot begin_snapshot_now(Database& database, Connections connections,
+Snapshot begin_snapshot_now(Database& database, Readers connections,
                             const SnapshotRequest& request) {
     return share(database, connections, request, {});
 }
 
-Snapshot hold_tables(Snapshot snapshot, Connections connections, const SnapshotRequest& request) {
+Snapshot hold_tables(Snapshot snapshot, Readers connections, const SnapshotRequest& request) {
     const Strings probes = probes_of(connections[0]->dialect(), request);
     if (!try_to_hold(*connections[0], probes)) fail(ErrorKind::transient, being_altered);
     return with_holders(std::move(snapshot), connections, probes);

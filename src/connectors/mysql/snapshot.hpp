@@ -1,7 +1,8 @@
 #pragma once
 
-#include "connector/connection.hpp"
-#include "mysql/binlog_dump.hpp"
+#include "connectors/mysql/binlog/dump.hpp"
+#include "sql/connection.hpp"
+#include "sql/database.hpp"
 
 namespace rowhaul::mysql {
 

@@ -1,7 +1,7 @@
-#include "mysql/table_definition.hpp"
+#include "connectors/mysql/table_definition.hpp"
 
-#include "core/utf8.hpp"
-#include "mysql/errors.hpp"
+#include "base/utf8.hpp"
+#include "connectors/mysql/errors.hpp"
 
 namespace rowhaul::mysql {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mysql/link.hpp"
-#include "mysql/types.hpp"
+#include "connectors/mysql/dialect/types.hpp"
+#include "connectors/mysql/link.hpp"
 
 namespace rowhaul::mysql {
 

@@ -1,9 +1,9 @@
-#include "mysql/tls.hpp"
+#include "connectors/mysql/tls.hpp"
 
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
-#include "core/handle.hpp"
+#include "base/handle.hpp"
 
 // Connector/C insists on TLS only while it verifies, and skips the host check on loopback. So
 // verification is always on, and is done here.
@@ -23,10 +23,10 @@ thread_local struct {
     MYSQL* connection;
     const Address* address;
     TlsMode mode;
-    std::string objection;
+    std::string value_error;
 } attempt;
 
-std::string objection_to(SSL* ssl) {
+std::string problem_with(SSL* ssl) {
     const Address& address = *attempt.address;
     const Handle<X509_STORE, X509_STORE_free> trusted(X509_STORE_new());
     const int loaded = address.ca.empty() ? X509_STORE_set_default_paths(trusted.get())
@@ -59,12 +59,12 @@ bool may_prove_by_password() {
 }
 
 int verify(TlsHandle* tls, unsigned /*flags*/) {
-    if (attempt.mode >= TlsMode::verify_ca) attempt.objection = objection_to(tls->ssl);
-    attempt.connection->net.tls_verify_status = attempt.objection.empty() ? MARIADB_TLS_VERIFY_OK
+    if (attempt.mode >= TlsMode::verify_ca) attempt.value_error = problem_with(tls->ssl);
+    attempt.connection->net.tls_verify_status = attempt.value_error.empty() ? MARIADB_TLS_VERIFY_OK
                                                 : may_prove_by_password()
                                                     ? MARIADB_TLS_VERIFY_TRUST
                                                     : MARIADB_TLS_VERIFY_ERROR;
-    return attempt.objection.empty() ? 0 : 1;
+    return attempt.value_error.empty() ? 0 : 1;
 }
 
 }  // namespace
@@ -81,8 +81,8 @@ void set_up_tls(MYSQL* connection, const Address& address, TlsMode mode) {
     if (!address.key.empty()) mysql_optionsv(connection, MYSQL_OPT_SSL_KEY, address.key.c_str());
 }
 
-const std::string& certificate_objection() {
-    return attempt.objection;
+const std::string& certificate_problem() {
+    return attempt.value_error;
 }
 
 }  // namespace rowhaul::mysql

@@ -2,13 +2,13 @@
 
 #include <mysql.h>
 
-#include "mysql/address.hpp"
+#include "connectors/mysql/address.hpp"
 
 namespace rowhaul::mysql {
 
 /// Applies to this thread's next connection attempt. `address` must outlive it.
 void set_up_tls(MYSQL* connection, const Address& address, TlsMode mode);
 /// Why that attempt refused the server's certificate, if it did.
-const std::string& certificate_objection();
+const std::string& certificate_problem();
 
 }  // namespace rowhaul::mysql

@@ -1,9 +1,9 @@
-#include "mysql/writer.hpp"
+#include "connectors/mysql/writer.hpp"
 
 #include <charconv>
 
-#include "core/format.hpp"
-#include "core/units.hpp"
+#include "base/format.hpp"
+#include "base/units.hpp"
 
 namespace rowhaul::mysql {
 

@@ -1,6 +1,6 @@
-#include "odbc/address.hpp"
+#include "connectors/odbc/address.hpp"
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace rowhaul::odbc {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace rowhaul::odbc {
 

@@ -1,10 +1,10 @@
-#include "odbc/catalog.hpp"
+#include "connectors/odbc/catalog.hpp"
 
 #include <set>
 
-#include "connector/defaults.hpp"
-#include "core/fail.hpp"
-#include "odbc/catalog_calls.hpp"
+#include "base/fail.hpp"
+#include "connectors/odbc/catalog_calls.hpp"
+#include "data/expressions/defaults.hpp"
 
 namespace rowhaul::odbc {
 namespace {
@@ -43,8 +43,8 @@ Type drivers_type(const OdbcDialect& dialect, const Row& row) {
 
 }  // namespace
 
-Rows Catalog::ask(const std::string& sql) {
-    return sql.empty() ? Rows() : link_.query(sql);
+Rows Catalog::ask(const MaybeSql& sql) {
+    return sql ? link_.query(*sql) : Rows();
 }
 
 std::string Catalog::canonical(const std::string& schema) const {
@@ -55,7 +55,7 @@ std::string Catalog::canonical(const std::string& schema) const {
 
 std::vector<Relation> Catalog::relations_in(const std::string& schema) {
     std::vector<Relation> relations;
-    if (const std::string query = dialect_.relations_query(schema); !query.empty()) {
+    if (const MaybeSql query = dialect_.relations_query(schema)) {
         for (const Row& row : ask(query)) {
             relations.push_back({{canonical(row.text(0)), row.text(1)},
                                  row.text(2) == "v"   ? Relation::Form::view
@@ -99,11 +99,11 @@ NameSpace Catalog::name_space(const Strings& schemas) {
     NameSpace names;
     for (const std::string& schema : schemas) {
         const std::string spelt = dialect_.schema_of({schema});
-        const std::string query = dialect_.names_query(spelt);
+        const MaybeSql query = dialect_.names_query(spelt);
         for (const std::string& name : first_cells(ask(query))) names.add({schema, name});
         for (const Relation& relation : relations_in(spelt)) {
             names.add(relation.name);
-            if (!query.empty() || relation.name.name.starts_with(helper_prefix)) continue;
+            if (query || relation.name.name.starts_with(helper_prefix)) continue;
             for (const Row& part : drivers_indexes(relation.name))
                 names.add({schema, part.text(0)});
         }
@@ -183,14 +183,13 @@ void Catalog::add_indexes(Table& table, const Rows& parts) {
 }
 
 std::vector<Referrer> Catalog::foreign_keys(const TableName& parent, const TableName& child) {
-    const std::string query = dialect_.foreign_keys_query(parent, child);
+    const MaybeSql query = dialect_.foreign_keys_query(parent, child);
     // Where the session has no schema, a name is enough, whoever owns the table.
     const auto schema_in = [&](const Row& row, std::size_t cell) {
         return dialect_.traits.home.empty() ? "" : canonical(row.text(cell));
     };
     std::vector<Referrer> keys;
-    for (const Row& row :
-         query.empty() ? list_foreign_keys(link_, dialect_, parent, child) : ask(query)) {
+    for (const Row& row : query ? ask(query) : list_foreign_keys(link_, dialect_, parent, child)) {
         const Referrer part{{schema_in(row, 5), row.text(6)},
                             {.name = row.text(11),
                              .parent = {schema_in(row, 1), row.text(2)},
@@ -212,22 +211,22 @@ std::vector<Referrer> Catalog::foreign_keys(const TableName& parent, const Table
 Table Catalog::describe(const TableName& name) {
     const TableQueries queries = dialect_.queries(name);
     Table table{.name = name,
-                .columns = queries.columns.empty() ? drivers_columns(name)
-                                                   : listed_columns(name, queries.columns)};
+                .columns = queries.columns ? listed_columns(name, *queries.columns)
+                                           : drivers_columns(name)};
     if (table.columns.empty()) fail(ErrorKind::permission, "this user sees no column of it");
-    add_indexes(table, queries.indexes.empty() ? drivers_indexes(name) : ask(queries.indexes));
+    add_indexes(table, queries.indexes ? ask(queries.indexes) : drivers_indexes(name));
     table.foreign_keys = collect(foreign_keys({}, name), &Referrer::key);
     table.triggers = first_cells(ask(queries.triggers));
     for (const Row& row : ask(queries.children)) {
         table.children.push_back(
             {{row.text(0), row.text(1)}, {row.text(2), row.text(3)}, row.text(4), row.flag(5)});
     }
-    for (const Row& facts : ask(queries.facts)) {
-        if (to_integer(facts.text(0)) >= 0) table.estimated_rows = facts.integer(0);
-        table.estimated_bytes = facts.integer(1);
-        table.partitioned = facts.flag(2);
-        table.hides_rows = facts.flag(3);
-        table.storage = facts.text(4);
+    for (const Row& statistics : ask(queries.statistics)) {
+        if (to_integer(statistics.text(0)) >= 0) table.estimated_rows = statistics.integer(0);
+        table.estimated_bytes = statistics.integer(1);
+        table.partitioned = statistics.flag(2);
+        table.hides_rows = statistics.flag(3);
+        table.storage = statistics.text(4);
         table.transactional = table.storage.empty();
     }
     return table;

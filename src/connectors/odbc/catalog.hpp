@@ -1,6 +1,6 @@
 #pragma once
 
-#include "odbc/dialect.hpp"
+#include "connectors/odbc/dialect.hpp"
 
 namespace rowhaul::odbc {
 
@@ -19,7 +19,7 @@ public:
     std::vector<Referrer> referrers(const TableName& table);
 
 private:
-    Rows ask(const std::string& sql);
+    Rows ask(const MaybeSql& sql);
     std::vector<Relation> relations_in(const std::string& schema);
     std::vector<Column> listed_columns(const TableName& name, const std::string& query);
     std::vector<Column> drivers_columns(const TableName& name);

@@ -1,4 +1,4 @@
-#include "odbc/catalog_calls.hpp"
+#include "connectors/odbc/catalog_calls.hpp"
 
 namespace rowhaul::odbc {
 namespace {
@@ -40,7 +40,7 @@ Rows call(Link& link, auto narrow, auto wide, auto arguments) {
     Command command(link);
     const std::tuple handle(command.handle());
     command.await([&] {
-        return link.manners().wide
+        return link.quirks().wide
                    ? std::apply(wide, std::tuple_cat(handle, arguments(SQLWCHAR())))
                    : std::apply(narrow, std::tuple_cat(handle, arguments(SQLCHAR())));
     });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "odbc/dialect.hpp"
+#include "connectors/odbc/dialect.hpp"
 
 // The driver's catalog functions. ODBC fixes the columns of their results.
 

@@ -1,12 +1,12 @@
-#include "odbc/connection.hpp"
+#include "connectors/odbc/connection.hpp"
 
 #include <chrono>
 
-#include "connector/probes.hpp"
-#include "core/fail.hpp"
-#include "odbc/reader.hpp"
-#include "odbc/writer.hpp"
-#include "values/calendar.hpp"
+#include "base/fail.hpp"
+#include "connectors/odbc/reader.hpp"
+#include "connectors/odbc/writer.hpp"
+#include "data/codecs/calendar.hpp"
+#include "sql/probes.hpp"
 
 namespace rowhaul::odbc {
 namespace {
@@ -23,7 +23,7 @@ std::filesystem::path lock_place(const Traits& traits, const std::string& place)
 
 OdbcConnection::OdbcConnection(const Address& address, const Product& product, Side side,
                                const std::string& place, std::shared_ptr<Lifeline> lifeline)
-    : link_(address, product.manners),
+    : link_(address, product.quirks),
       dialect_(product.start(link_, side)),
       catalog_(link_, *dialect_),
       place_(dialect_->traits.identity.empty() ? place : dialect_->traits.identity),
@@ -31,11 +31,11 @@ OdbcConnection::OdbcConnection(const Address& address, const Product& product, S
       lifeline_(*this, std::move(lifeline)) {}
 
 OdbcConnection::~OdbcConnection() {
-    if (stand_ins_.empty()) return;
+    if (scratch_tables_.empty()) return;
     link_.resume();
     try {
         if (in_transaction_) end(false);
-        drop_stand_ins(true);
+        drop_scratch_tables(true);
     } catch (const Error&) {
         // The same command, or `rowhaul leftovers`, removes them later.
         return;
@@ -43,7 +43,6 @@ OdbcConnection::~OdbcConnection() {
 }
 
 std::uint64_t OdbcConnection::execute(const std::string& sql) {
-    if (sql.empty()) return 0;
     if (one_of(sql, {"BEGIN", "COMMIT", "ROLLBACK"})) {
         sql == "BEGIN" ? begin(Writes::work_tables) : end(sql == "COMMIT");
         return 0;
@@ -53,17 +52,17 @@ std::uint64_t OdbcConnection::execute(const std::string& sql) {
                          sql.starts_with("CREATE TEMPORARY TABLE `_rowhaul_");
     const bool drops = sql.starts_with("DROP TEMPORARY TABLE ");
     const Capabilities& can = dialect_->can;
-    if (can.temporary_tables || (!creates && !drops))
+    if (dialect_->sql_traits.temporary_tables || (!creates && !drops))
         return link_.execute(dialect_->translated(sql));
     const TableName name{"", tokenize(sql, can.syntax).at(3).content(can.syntax)};
-    if (creates) create_stand_in(name, "CREATE" + sql.substr(sql.find(" TABLE")));
-    stand_ins_[name] = creates;
+    if (creates) create_scratch_table(name, "CREATE" + sql.substr(sql.find(" TABLE")));
+    scratch_tables_[name] = creates;
     // Dropping it would commit.
-    if (!in_transaction_) drop_stand_ins(false);
+    if (!in_transaction_) drop_scratch_tables(false);
     return 0;
 }
 
-void OdbcConnection::create_stand_in(const TableName& name, const std::string& sql) {
+void OdbcConnection::create_scratch_table(const TableName& name, const std::string& sql) {
     if (in_transaction_ && !dialect_->can.transactional_ddl)
         fail("{} cannot make a table to work in without committing", dialect_->can.engine);
     // A killed run may have left it.
@@ -71,8 +70,8 @@ void OdbcConnection::create_stand_in(const TableName& name, const std::string& s
     link_.execute(dialect_->translated(sql));
 }
 
-void OdbcConnection::drop_stand_ins(bool all) {
-    std::erase_if(stand_ins_, [&](const auto& table) {
+void OdbcConnection::drop_scratch_tables(bool all) {
+    std::erase_if(scratch_tables_, [&](const auto& table) {
         if (table.second && !all) return false;
         link_.execute(dialect_->drop_if_present(table.first));
         return true;
@@ -104,7 +103,7 @@ void OdbcConnection::end(bool commits) {
                                          : link_.end(commits);
     in_transaction_ = false;
     try {
-        drop_stand_ins(false);
+        drop_scratch_tables(false);
     } catch (const Error&) {
         // The commit stands, and the destructor tries again.
         return;
@@ -112,12 +111,12 @@ void OdbcConnection::end(bool commits) {
 }
 
 void OdbcConnection::hold_tables(const SnapshotRequest& request) {
-    const std::string locks_query = dialect_->locks_query();
+    const MaybeSql locks_query = dialect_->locks_query();
     Strings locks;
     try {
         for (const std::string& probe : probes_of(*dialect_, request)) link_.query(probe);
-        if (locks_query.empty()) return;
-        locks = first_cells(link_.query(locks_query));
+        if (!locks_query) return;
+        locks = first_cells(link_.query(*locks_query));
     } catch (const Error& error) {
         // Describing the table or the query meets any other fault again, and says where.
         if (error.is_outside_fault()) throw;
@@ -156,7 +155,7 @@ void OdbcConnection::return_to_savepoint() {
 }
 
 void OdbcConnection::release_savepoint() {
-    execute(dialect_->release(savepoint_name()));
+    execute_if_any(dialect_->release(savepoint_name()));
     --savepoints_;
 }
 
@@ -165,8 +164,8 @@ std::string OdbcConnection::place_of(const TableName& table) {
 }
 
 Activity OdbcConnection::activity(std::span<const TableName>) {
-    const std::string sql = dialect_->clock_query();
-    if (sql.empty()) {
+    const MaybeSql sql = dialect_->clock_query();
+    if (!sql) {
         // The server may be in any zone.
         const auto now = std::chrono::system_clock::now().time_since_epoch();
         return {.now = std::chrono::duration_cast<std::chrono::microseconds>(now).count(),
@@ -174,7 +173,7 @@ Activity OdbcConnection::activity(std::span<const TableName>) {
                 .falls_back = micros_per_hour,
                 .complete = false};
     }
-    const Row clock = link_.query(sql).at(0);
+    const Row clock = link_.query(*sql).at(0);
     const auto time = [&](std::size_t cell) {
         const auto parsed = parse_timestamp(clock.text(cell));
         if (!parsed) fail("the server's clock says {}, which is no time", clock.text(cell));
@@ -189,20 +188,20 @@ Activity OdbcConnection::activity(std::span<const TableName>) {
 }
 
 std::optional<std::string> OdbcConnection::definition_of(const Prerequisite& schema) {
-    const bool found = !link_.query(dialect_->schema_query(schema.name.name)).empty();
+    const bool found = !link_.query(dialect_->schema_query(schema.name.name).value()).empty();
     return found ? std::optional(schema.create) : std::nullopt;
 }
 
 bool OdbcConnection::try_lock(const TableName& table) {
     const std::string name = dialect_->full_name(table);
-    const std::string sql = dialect_->lock_query(name);
-    if (sql.empty()) return locks_.try_lock(name);
-    return lifeline_.try_lock([&] { return link_.query(sql).at(0).flag(0); });
+    const MaybeSql sql = dialect_->lock_query(name);
+    if (!sql) return locks_.try_lock(name);
+    return lifeline_.try_lock([&] { return link_.query(*sql).at(0).flag(0); });
 }
 
-std::string OdbcConnection::page_key(const Selection& selection) {
-    const Table& table = selection.table;
-    if (!dialect_->traits.buffers_results || !selection.query.empty() || !table.primary_key ||
+std::string OdbcConnection::page_key(const Scan& scan) {
+    const Table& table = scan.table;
+    if (!dialect_->traits.buffers_results || !scan.query.empty() || !table.primary_key ||
         table.estimated_rows <= page_rows(table))
         return {};
     // The selection may lack the column.
@@ -210,8 +209,8 @@ std::string OdbcConnection::page_key(const Selection& selection) {
     return describe(table.name).find(first)->type.kind == Kind::integer ? first : "";
 }
 
-std::unique_ptr<Reader> OdbcConnection::read(const Selection& selection, BatchLimits limits) {
-    return open_reader(link_, *dialect_, selection, limits, page_key(selection));
+std::unique_ptr<Reader> OdbcConnection::read(const Scan& scan, BatchLimits limits) {
+    return open_reader(link_, *dialect_, scan, limits, page_key(scan));
 }
 
 std::unique_ptr<Writer> OdbcConnection::write(const Destination& destination) {

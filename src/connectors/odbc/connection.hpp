@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "connector/table_locks.hpp"
-#include "odbc/catalog.hpp"
-#include "odbc/products.hpp"
+#include "base/table_locks.hpp"
+#include "connectors/odbc/catalog.hpp"
+#include "connectors/odbc/dialects/products.hpp"
 
 namespace rowhaul::odbc {
 
@@ -47,7 +47,7 @@ public:
     std::optional<std::string> definition_of(const Prerequisite& schema) override;
     bool try_lock(const TableName& table) override;
 
-    std::unique_ptr<Reader> read(const Selection& selection, BatchLimits limits) override;
+    std::unique_ptr<Reader> read(const Scan& scan, BatchLimits limits) override;
     std::unique_ptr<Writer> write(const Destination& destination) override;
 
 private:
@@ -55,9 +55,9 @@ private:
     void end(bool commits);
     void hold_tables(const SnapshotRequest& request);
     std::string savepoint_name() const;
-    void create_stand_in(const TableName& name, const std::string& sql);
-    void drop_stand_ins(bool all);
-    std::string page_key(const Selection& selection);
+    void create_scratch_table(const TableName& name, const std::string& sql);
+    void drop_scratch_tables(bool all);
+    std::string page_key(const Scan& scan);
 
     Link link_;
     std::unique_ptr<OdbcDialect> dialect_;
@@ -68,7 +68,7 @@ private:
     bool in_transaction_ = false;
     int savepoints_ = 0;
     /// Ordinary tables that serve as temporary ones, and whether each is still in use.
-    std::map<TableName, bool> stand_ins_;
+    std::map<TableName, bool> scratch_tables_;
 };
 
 }  // namespace rowhaul::odbc

@@ -1,6 +1,6 @@
-#include "core/fail.hpp"
-#include "odbc/dialect.hpp"
-#include "values/decimal.hpp"
+#include "base/fail.hpp"
+#include "connectors/odbc/dialect.hpp"
+#include "data/codecs/decimal.hpp"
 
 namespace rowhaul::odbc {
 
@@ -52,7 +52,7 @@ Statements OdbcDialect::create(const NewTable& created) const {
                             [&](const Column& column) { return column_definition(table, column); });
     extend(parts, table_rules(table));
     return {{formatted("CREATE TABLE {} ({}){}", qualified(created.work), join(parts, ", "),
-                       can.helper_options)}};
+                       sql_traits.helper_options)}};
 }
 
 std::string OdbcDialect::index_sql(const NewTable& table, const Index& index) const {

@@ -1,9 +1,9 @@
-#include "odbc/dialect.hpp"
+#include "connectors/odbc/dialect.hpp"
 
-#include "core/fail.hpp"
-#include "values/calendar.hpp"
-#include "values/decimal.hpp"
-#include "values/dynamic.hpp"
+#include "base/fail.hpp"
+#include "data/codecs/calendar.hpp"
+#include "data/codecs/decimal.hpp"
+#include "data/dynamic.hpp"
 
 namespace rowhaul::odbc {
 namespace {
@@ -37,8 +37,8 @@ bool is_plain(const Type& type) {
 
 }  // namespace
 
-std::function<Objection(std::string_view)> at_most_digits(int digits, int power) {
-    return [=](std::string_view text) -> Objection {
+std::function<ValueError(std::string_view)> at_most_digits(int digits, int power) {
+    return [=](std::string_view text) -> ValueError {
         const auto number = scan_number(text);
         if (!number || number->is_zero()) return nullptr;
         if (number->highest() > power || number->lowest() < -power) return "it is out of range";
@@ -64,7 +64,7 @@ std::string OdbcDialect::return_to(const std::string& name) const {
     return "ROLLBACK TO SAVEPOINT " + name;
 }
 
-std::string OdbcDialect::release(const std::string& name) const {
+MaybeSql OdbcDialect::release(const std::string& name) const {
     return "RELEASE SAVEPOINT " + name;
 }
 
@@ -75,7 +75,7 @@ Type OdbcDialect::type_named(const std::string& native) const {
 }
 
 Type OdbcDialect::type_of(const Spelling& spelling) const {
-    if (spelling.name == lower(can.long_text)) return text_type();
+    if (spelling.name == lower(sql_traits.long_text)) return text_type();
     if (spelling.name == lower(traits.long_bytes)) return {.kind = Kind::binary};
     if (spelling.name == lower(traits.boolean)) return {.kind = Kind::boolean};
     return standard_type(spelling);
@@ -94,8 +94,8 @@ Type OdbcDialect::result_type(const Description& column) const {
     return named(type, column.type_name);
 }
 
-Objection OdbcDialect::decode(const Type& type, Parser parse, std::string_view text,
-                              Values& out) const {
+ValueError OdbcDialect::decode(const Type& type, Parser parse, std::string_view text,
+                               Values& out) const {
     return parse(type, text, out);
 }
 
@@ -131,10 +131,10 @@ std::string OdbcDialect::remainder(const std::string& dividend, const std::strin
     return formatted("MOD({}, {})", dividend, divisor);
 }
 
-std::string OdbcDialect::literal_of(const Column& column) const {
+MaybeSql OdbcDialect::literal_of(const Column& column) const {
     const Type& type = column.type;
     const bool exact = type.kind == Kind::integer || (type.kind == Kind::decimal && !type.nan);
-    return exact ? witness(column) : "";
+    return exact ? canonical_text_sql(column) : MaybeSql();
 }
 
 std::string OdbcDialect::since(const Column& column, const std::string& timestamp) const {
@@ -143,7 +143,7 @@ std::string OdbcDialect::since(const Column& column, const std::string& timestam
                      literal(is_date ? timestamp.substr(0, timestamp.find(' ')) : timestamp));
 }
 
-std::string OdbcDialect::witness(const Column& column) const {
+std::string OdbcDialect::canonical_text_sql(const Column& column) const {
     const Type& type = column.type;
     // A driver may widen the digits that the server prints, which gives another double.
     if (type.kind == Kind::float32)
@@ -181,11 +181,12 @@ std::string OdbcDialect::create_staging(const TableName& name, std::span<const C
                                         bool temporary) const {
     const auto definition = [&](const Column& column) { return bare_column(column); };
     return staging_statement(name, collect(columns, definition),
-                             can.big_integer + " NOT NULL PRIMARY KEY", temporary);
+                             sql_traits.big_integer + " NOT NULL PRIMARY KEY", temporary);
 }
 
 std::string OdbcDialect::drop_temporary(const TableName& name) const {
-    return formatted("DROP {}TABLE {}", can.temporary_tables ? "" : "TEMPORARY ", qualified(name));
+    return formatted("DROP {}TABLE {}", sql_traits.temporary_tables ? "" : "TEMPORARY ",
+                     qualified(name));
 }
 
 std::string OdbcDialect::update_from(const Table& table, const TableName& staging,
@@ -202,7 +203,7 @@ std::string OdbcDialect::update_from(const Table& table, const TableName& stagin
 std::string OdbcDialect::is_among(const std::string& row, const Strings& columns,
                                   const std::string& query) const {
     if (columns.size() == 1) return formatted("{} IN ({})", quote(columns[0]), query);
-    if (can.row_comparison) return Dialect::is_among(row, columns, query);
+    if (sql_traits.row_comparison) return Dialect::is_among(row, columns, query);
     return formatted("EXISTS (SELECT 1 FROM ({}) _m WHERE {})", query,
                      matching(row, columns, "_m", columns));
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "connector/connection.hpp"
-#include "odbc/result.hpp"
-#include "odbc/types.hpp"
-#include "values/text_form.hpp"
+#include "connectors/odbc/result.hpp"
+#include "connectors/odbc/types.hpp"
+#include "data/text_form.hpp"
+#include "sql/connection.hpp"
 
 namespace rowhaul::odbc {
 
@@ -49,31 +49,31 @@ struct Parameter {
     /// The text form, unless set.
     Formatter format = nullptr;
     /// For what the server would change without an error, and `Type` cannot express.
-    std::function<Objection(std::string_view text)> objection;
+    std::function<ValueError(std::string_view text)> value_error;
 };
 
 /// For a decimal whose point floats: refuses more digits, or a larger power of ten either way.
-std::function<Objection(std::string_view)> at_most_digits(int digits, int power);
+std::function<ValueError(std::string_view)> at_most_digits(int digits, int power);
 
-/// Queries about a table. Where one is empty, the driver's catalog function is asked.
+/// Queries about a table. Where there is none, the driver's catalog function is asked.
 struct TableQueries {
     /// Name, type, nullable, default, identity (a: always, d: by default, r: reuses ids, or none),
     /// generated, collation, code page.
-    std::string columns;
+    MaybeSql columns;
     /// Name, unique, primary, column, descending, partial: a row for each part, in order.
-    std::string indexes;
+    MaybeSql indexes;
     /// Rows, bytes, partitioned, hides rows, storage engine if it cannot roll back.
-    std::string facts;
-    std::string triggers;
+    MaybeSql statistics;
+    MaybeSql triggers;
     /// Schema and name, those of the parent, exclusion, adds columns: see `Child`.
-    std::string children;
+    MaybeSql children;
 };
 
 /// The generic dialect, which is standard SQL, and the base of all others.
 class OdbcDialect : public Dialect {
 public:
-    OdbcDialect(Capabilities capabilities, Traits own)
-        : Dialect(std::move(capabilities)), traits(std::move(own)) {}
+    OdbcDialect(Capabilities capabilities, SqlTraits sql, Traits own)
+        : Dialect(std::move(capabilities), std::move(sql)), traits(std::move(own)) {}
 
     const Traits traits;
 
@@ -92,33 +92,33 @@ public:
     virtual Strings snapshot() const { return {}; }
     /// Where opening a table would take the snapshot first: a query for statements that lock, in
     /// a later transaction, what this one has opened.
-    virtual std::string locks_query() const { return {}; }
+    virtual MaybeSql locks_query() const { return std::nullopt; }
     virtual std::string savepoint(const std::string& name) const { return "SAVEPOINT " + name; }
     virtual std::string return_to(const std::string& name) const;
-    virtual std::string release(const std::string& name) const;
-    /// Takes the table for the session, and says whether it got it. Empty if the database cannot.
-    virtual std::string lock_query(const std::string& /*full_name*/) const { return {}; }
+    virtual MaybeSql release(const std::string& name) const;
+    /// Takes the table for the session, and says whether it got it. Nothing if the database cannot.
+    virtual MaybeSql lock_query(const std::string& /*full_name*/) const { return std::nullopt; }
     /// The time in UTC, and in the server's zone.
-    virtual std::string clock_query() const { return {}; }
+    virtual MaybeSql clock_query() const { return std::nullopt; }
 
     // The catalog.
 
     /// Schema, name, form (t, v or p), and the schema and name of a partition's table.
-    virtual std::string relations_query(const std::string& /*schema*/) const { return {}; }
+    virtual MaybeSql relations_query(const std::string& /*schema*/) const { return std::nullopt; }
     /// The schemas that have tables, where users expect a copy of the database to hold them.
-    virtual std::string schemas_query() const { return {}; }
+    virtual MaybeSql schemas_query() const { return std::nullopt; }
     /// Finds a row if the schema exists, for a dialect that creates schemas.
-    virtual std::string schema_query(const std::string& /*schema*/) const { return {}; }
+    virtual MaybeSql schema_query(const std::string& /*schema*/) const { return std::nullopt; }
     /// The names that new indexes and constraints must avoid, but for those of work tables.
-    virtual std::string names_query(const std::string& /*schema*/) const { return {}; }
+    virtual MaybeSql names_query(const std::string& /*schema*/) const { return std::nullopt; }
     virtual TableQueries queries(const TableName& /*table*/) const { return {}; }
     /// In the form of SQLForeignKeys, with rules as numbers or names. One table has no name.
-    virtual std::string foreign_keys_query(const TableName& /*parent*/,
-                                           const TableName& /*child*/) const {
-        return {};
+    virtual MaybeSql foreign_keys_query(const TableName& /*parent*/,
+                                        const TableName& /*child*/) const {
+        return std::nullopt;
     }
     /// The next id, the step, and maybe the name of the sequence.
-    virtual std::string identity_query(const TableName&, const Column&) const { return {}; }
+    virtual MaybeSql identity_query(const TableName&, const Column&) const { return std::nullopt; }
     /// The type and the collation that a row of `TableQueries::columns` names.
     virtual std::string catalog_collation(const std::string& listed,
                                           const std::string& /*column*/) const {
@@ -134,14 +134,14 @@ public:
     /// The widest type that a column of a query's result can have.
     virtual Type result_type(const Description& column) const;
     /// The expression that reads a column without loss, and the value in what it gives.
-    virtual std::string fetched(const Column& column) const { return witness(column); }
-    virtual Objection decode(const Type& type, Parser parse, std::string_view text,
-                             Values& out) const;
+    virtual std::string fetched(const Column& column) const { return canonical_text_sql(column); }
+    virtual ValueError decode(const Type& type, Parser parse, std::string_view text,
+                              Values& out) const;
     /// See `Field::longest`.
     virtual std::size_t longest(const Type& type) const;
     virtual Parameter parameter(const Column& column) const;
     /// Lets an INSERT give values to an identity, or stops that.
-    virtual std::string identity_insert(const TableName&, bool /*on*/) const { return {}; }
+    virtual MaybeSql identity_insert(const TableName&, bool /*on*/) const { return std::nullopt; }
     /// "INSERT INTO table (columns) ", before VALUES.
     virtual std::string insert_values(const TableName& table, const Strings& columns) const {
         return insert_into(table, columns);
@@ -150,22 +150,22 @@ public:
     std::string limited(const std::string& query, std::uint64_t rows,
                         std::uint64_t skipped) const override;
     std::string remainder(const std::string& dividend, const std::string& divisor) const override;
-    std::string literal_of(const Column& column) const override;
+    MaybeSql literal_of(const Column& column) const override;
     std::string since(const Column& column, const std::string& timestamp) const override;
-    std::string witness(const Column& column) const override;
+    std::string canonical_text_sql(const Column& column) const override;
 
     bool keeps(const Type& type, const Capabilities& source) const override;
     bool wants_profile(const Type& type, bool in_key) const override;
-    void adopt(Table& table, const Adoption& adoption) const override;
+    void map_table(Table& table, const TableMapping& mapping) const override;
     Type receiving_type(const Type& from, const Type& column) const override;
 
     Statements create(const NewTable& table) const override;
     Statements build(const NewTable& table) const override;
     Statements publish(std::span<const NewTable> tables) const override;
-    std::string analyze(const Table& /*table*/) const override { return {}; }
+    MaybeSql analyze(const Table& /*table*/) const override { return {}; }
     std::string drop_foreign_key(const TableName& table, const std::string& key) const override;
 
-    Type position_type() const override { return named(integer_type(64), can.big_integer); }
+    Type position_type() const override { return named(integer_type(64), sql_traits.big_integer); }
     std::string create_staging(const TableName& name, std::span<const Column> columns,
                                bool temporary) const override;
     std::string drop_temporary(const TableName& name) const override;
@@ -185,7 +185,7 @@ protected:
     /// A new text column's collation, under which different values differ.
     virtual std::string exact_collation() const { return {}; }
     /// Fits what the common rules do not cover.
-    virtual void adopt_column(const Table&, Column&, const Adoption&) const {}
+    virtual void map_column(const Table&, Column&, const TableMapping&) const {}
     virtual bool refuses_identity(const Table& table, const Column& column) const;
     static bool has_earlier_identity(const Table& table, const Column& column);
     /// The most columns of any primary, unique or foreign key that has this one; 0 if none has.
@@ -222,8 +222,8 @@ protected:
                              bool after_distinct) const;
 
 private:
-    void adopt_type(const Table& table, Column& column, const Adoption& adoption) const;
-    void adopt_keys(Table& table, const Adoption& adoption) const;
+    void map_type(const Table& table, Column& column, const TableMapping& mapping) const;
+    void map_keys(Table& table, const TableMapping& mapping) const;
 };
 
 }  // namespace rowhaul::odbc

@@ -1,7 +1,7 @@
-#include "odbc/encodings.hpp"
+#include "connectors/odbc/encodings.hpp"
 
-#include "core/fail.hpp"
-#include "core/utf8.hpp"
+#include "base/fail.hpp"
+#include "base/utf8.hpp"
 
 namespace rowhaul::odbc {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/bytes.hpp"
-#include "core/handle.hpp"
+#include "base/bytes.hpp"
+#include "base/handle.hpp"
 
 namespace rowhaul::odbc {
 

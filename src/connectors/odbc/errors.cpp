@@ -1,6 +1,6 @@
-#include "odbc/errors.hpp"
+#include "connectors/odbc/errors.hpp"
 
-#include "core/strings.hpp"
+#include "base/strings.hpp"
 
 namespace rowhaul::odbc {
 

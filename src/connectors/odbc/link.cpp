@@ -1,10 +1,10 @@
-#include "odbc/link.hpp"
+#include "connectors/odbc/link.hpp"
 
 #include <thread>
 
-#include "core/fail.hpp"
-#include "odbc/encodings.hpp"
-#include "odbc/result.hpp"
+#include "base/fail.hpp"
+#include "connectors/odbc/encodings.hpp"
+#include "connectors/odbc/result.hpp"
 
 namespace rowhaul::odbc {
 namespace {
@@ -50,7 +50,7 @@ std::optional<Diagnostic> diagnostic(SQLSMALLINT type, SQLHANDLE handle, SQLSMAL
                       reinterpret_cast<const char*>(text.data())};
 }
 
-std::string way_out(const Diagnostic& record) {
+std::string hint(const Diagnostic& record) {
     const bool no_driver = record.state == "IM002" || record.message.contains("Can't open lib");
     return no_driver
                ? "; give Driver= the absolute path of the driver's library, or set ODBCSYSINI "
@@ -60,17 +60,17 @@ std::string way_out(const Diagnostic& record) {
 
 }  // namespace
 
-Link::Link(Address address, Manners manners)
+Link::Link(Address address, DriverQuirks quirks)
     : address_(std::move(address)),
-      manners_(manners),
+      quirks_(quirks),
       environment_(allocate(SQL_HANDLE_ENV, nullptr)) {
     SQLSetEnvAttr(environment_.get(), SQL_ATTR_ODBC_VERSION, as_pointer(SQL_OV_ODBC3), 0);
     connection_.reset(allocate(SQL_HANDLE_DBC, environment_.get()));
     Argument text(*this, address_.text());
-    check(manners_.wide ? SQLDriverConnectW(connection_.get(), nullptr, text.wide(), SQL_NTS,
-                                            nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT)
-                        : SQLDriverConnect(connection_.get(), nullptr, text.narrow(), SQL_NTS,
-                                           nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT));
+    check(quirks_.wide ? SQLDriverConnectW(connection_.get(), nullptr, text.wide(), SQL_NTS,
+                                           nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT)
+                       : SQLDriverConnect(connection_.get(), nullptr, text.narrow(), SQL_NTS,
+                                          nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT));
 }
 
 Link::~Link() {
@@ -82,7 +82,7 @@ Link::~Link() {
 std::vector<Diagnostic> Link::diagnostics(SQLSMALLINT type, SQLHANDLE handle) const {
     std::vector<Diagnostic> records;
     for (SQLSMALLINT number = 1; number <= 20; ++number) {
-        auto record = diagnostic(type, handle, number, manners_.wide);
+        auto record = diagnostic(type, handle, number, quirks_.wide);
         if (!record) break;
         records.push_back(std::move(*record));
     }
@@ -96,9 +96,9 @@ void Link::raise(const std::vector<Diagnostic>& records) {
     const auto error = std::ranges::find_if(records, is_error);
     Diagnostic record = error == records.end() ? records[0] : *error;
     record.message = address_.without_secrets(record.message);
-    last_fault_ = plain_message(record) + way_out(record);
-    if (manners_.hides_transactions && !in_transaction_) end_hidden_transaction();
-    throw Error(manners_.kind_of(record), last_fault_);
+    last_fault_ = plain_message(record) + hint(record);
+    if (quirks_.hides_transactions && !in_transaction_) end_hidden_transaction();
+    throw Error(quirks_.kind_of(record), last_fault_);
 }
 
 void Link::end_hidden_transaction() {
@@ -123,8 +123,8 @@ void Link::check_interrupt() const {
 }
 
 bool Link::was_busy(SQLHSTMT statement) const {
-    if (manners_.busy_code == 0 || interrupted_) return false;
-    return std::ranges::contains(diagnostics(SQL_HANDLE_STMT, statement), manners_.busy_code,
+    if (quirks_.busy_code == 0 || interrupted_) return false;
+    return std::ranges::contains(diagnostics(SQL_HANDLE_STMT, statement), quirks_.busy_code,
                                  &Diagnostic::code);
 }
 
@@ -175,7 +175,7 @@ void Link::interrupt() noexcept {
 }
 
 Argument::Argument(const Link& link, std::string_view text) {
-    link.manners().wide ? append_wide(text, bytes_) : bytes_.append(text);
+    link.quirks().wide ? append_wide(text, bytes_) : bytes_.append(text);
     size_ = static_cast<SQLLEN>(bytes_.size());
     bytes_.put(char16_t{0});
 }
@@ -224,14 +224,14 @@ void Command::refuse_losses(ErrorKind kind) {
 void Command::prepare(const std::string& sql) {
     Argument text(link_, sql);
     await([&] {
-        return link_.manners().wide ? SQLPrepareW(handle(), text.wide(), SQL_NTS)
-                                    : SQLPrepare(handle(), text.narrow(), SQL_NTS);
+        return link_.quirks().wide ? SQLPrepareW(handle(), text.wide(), SQL_NTS)
+                                   : SQLPrepare(handle(), text.narrow(), SQL_NTS);
     });
 }
 
 void Command::run(const std::string& sql, const Strings& values) {
     if (sql.contains('\0')) fail("a statement cannot hold a NUL character");
-    const bool wide = link_.manners().wide;
+    const bool wide = link_.quirks().wide;
     values_.clear();
     for (const std::string& value : values) values_.emplace_back(link_, value);
     sizes_ = collect(values_, &Argument::size);

@@ -7,11 +7,11 @@
 #include <functional>
 #include <mutex>
 
-#include "connector/rows.hpp"
-#include "core/bytes.hpp"
-#include "core/handle.hpp"
-#include "odbc/address.hpp"
-#include "odbc/errors.hpp"
+#include "base/bytes.hpp"
+#include "base/handle.hpp"
+#include "connectors/odbc/address.hpp"
+#include "connectors/odbc/errors.hpp"
+#include "sql/rows.hpp"
 
 namespace rowhaul::odbc {
 
@@ -21,7 +21,7 @@ void free_handle(SQLHANDLE handle) {
 }
 
 /// How a driver must be spoken to.
-struct Manners {
+struct DriverQuirks {
     /// Text travels as UTF-16. Otherwise the driver has been told to use UTF-8.
     bool wide = false;
     /// SQLCancel is safe while rows are being fetched.
@@ -36,11 +36,11 @@ struct Manners {
 /// One connection to a driver. It commits each statement by itself, until told otherwise.
 class Link {
 public:
-    Link(Address address, Manners manners);
+    Link(Address address, DriverQuirks quirks);
     Link(const Link&) = delete;
     ~Link();
 
-    const Manners& manners() const { return manners_; }
+    const DriverQuirks& quirks() const { return quirks_; }
     std::string text_info(SQLUSMALLINT what);
     template <class Number>
     Number number_info(SQLUSMALLINT what) {
@@ -71,7 +71,7 @@ private:
     bool was_busy(SQLHSTMT statement) const;
 
     Address address_;
-    Manners manners_;
+    DriverQuirks quirks_;
     Handle<void, free_handle<SQL_HANDLE_ENV>> environment_;
     Handle<void, free_handle<SQL_HANDLE_DBC>> connection_;
     std::string last_fault_;

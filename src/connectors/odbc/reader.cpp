@@ -1,10 +1,10 @@
-#include "odbc/reader.hpp"
+#include "connectors/odbc/reader.hpp"
 
 #include <charconv>
 
-#include "core/fail.hpp"
-#include "core/units.hpp"
-#include "core/utf8.hpp"
+#include "base/fail.hpp"
+#include "base/units.hpp"
+#include "base/utf8.hpp"
 
 namespace rowhaul::odbc {
 namespace {
@@ -27,7 +27,7 @@ void push_real(const Type& type, double value, Values& out) {
 }
 
 /// A server's digits are those of the float that it holds, though maybe not the fewest.
-Objection parse_printed_float(const Type& type, std::string_view text, Values& out) {
+ValueError parse_printed_float(const Type& type, std::string_view text, Values& out) {
     double value = 0;
     const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
     if (failure != std::errc() || end != text.end()) return "it is not a number";
@@ -37,14 +37,14 @@ Objection parse_printed_float(const Type& type, std::string_view text, Values& o
 
 class OdbcReader : public Reader {
 public:
-    OdbcReader(Link& link, const OdbcDialect& dialect, Selection selection, BatchLimits limits,
+    OdbcReader(Link& link, const OdbcDialect& dialect, Scan scan, BatchLimits limits,
                std::string page_key)
         : link_(link),
           dialect_(dialect),
-          selection_(std::move(selection)),
+          scan_(std::move(scan)),
           limits_(limits),
           page_key_(std::move(page_key)),
-          types_(delivered_types(selection_)),
+          types_(delivered_types(scan_)),
           builder_(types_, limits) {
         for (const Type& type : types_)
             parsers_.push_back(is_float(type) ? parse_printed_float : parser_for(type));
@@ -65,24 +65,30 @@ public:
     }
 
 private:
+    static void narrow(Scan& scan, const std::string& condition) {
+        scan.filter =
+            scan.filter.empty() ? condition : formatted("({}) AND {}", scan.filter, condition);
+    }
+
     /// The rows after the last page, up to the end of the next.
-    Selection next_page() {
-        if (page_key_.empty()) return selection_;
+    Scan next_page() {
+        if (page_key_.empty()) return scan_;
         const std::string key = dialect_.quote(page_key_);
-        const Selection rest =
-            selection_.where(page_end_ ? formatted("{} > {}", key, *page_end_) : "");
+        Scan rest = scan_;
+        if (page_end_) narrow(rest, formatted("{} > {}", key, *page_end_));
         const std::string sql = dialect_.limited(
             formatted("SELECT {0} {1} ORDER BY {0}", key, from_and_where(dialect_, rest)), 1,
-            page_rows(selection_.table));
+            page_rows(scan_.table));
         const BoundSql bound = bind_parameters(dialect_, sql, rest.parameters);
         const Rows end = link_.query(dialect_.translated(bound.sql), bound.values);
         page_end_ = end.empty() ? std::nullopt : std::optional(end[0].integer(0));
-        return rest.where(page_end_ ? formatted("{} <= {}", key, *page_end_) : "");
+        if (page_end_) narrow(rest, formatted("{} <= {}", key, *page_end_));
+        return rest;
     }
 
     void open_page() {
         const BoundSql bound = select_statement(
-            dialect_, next_page(), collect(selection_.table.columns, [&](const Column& column) {
+            dialect_, next_page(), collect(scan_.table.columns, [&](const Column& column) {
                 return dialect_.fetched(column);
             }));
         Command& command = command_.emplace(link_);
@@ -109,27 +115,28 @@ private:
             bytes += cell->size();
             if (fields_[i].transfer == Transfer::real) {
                 push_real(types_[i], load<double>(cell->data()), columns[i]);
-            } else if (const Objection objection =
+            } else if (const ValueError value_error =
                            dialect_.decode(types_[i], parsers_[i], *cell, columns[i])) {
-                refuse(i, *cell, objection);
+                refuse(i, *cell, value_error);
             }
         }
         builder_.end_row(bytes);
         ++rows_;
     }
 
-    [[noreturn]] void refuse(std::size_t column, std::string_view text, Objection objection) const {
-        const auto& read = selection_.table.columns;
+    [[noreturn]] void refuse(std::size_t column, std::string_view text,
+                             ValueError value_error) const {
+        const auto& read = scan_.table.columns;
         fail(
             "column {}, row {}: {} cannot be read exactly: {}; convert it in a --query",
             column < read.size() ? read[column].name : std::to_string(column + 1), rows_ + 1,
             is_utf8(text) ? quoted(utf8_prefix(text, 80), '\'') : "0x" + to_hex(text.substr(0, 40)),
-            objection);
+            value_error);
     }
 
     Link& link_;
     const OdbcDialect& dialect_;
-    Selection selection_;
+    Scan scan_;
     BatchLimits limits_;
     std::string page_key_;
     std::optional<std::int64_t> page_end_;
@@ -150,9 +157,9 @@ std::uint64_t page_rows(const Table& table) {
     return std::clamp(8 * mebibyte / row_bytes, 10UL, 20'000UL);
 }
 
-std::unique_ptr<Reader> open_reader(Link& link, const OdbcDialect& dialect, Selection selection,
+std::unique_ptr<Reader> open_reader(Link& link, const OdbcDialect& dialect, Scan scan,
                                     BatchLimits limits, std::string page_key) {
-    return std::make_unique<OdbcReader>(link, dialect, std::move(selection), limits,
+    return std::make_unique<OdbcReader>(link, dialect, std::move(scan), limits,
                                         std::move(page_key));
 }
 

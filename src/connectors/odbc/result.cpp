@@ -1,8 +1,8 @@
-#include "odbc/result.hpp"
+#include "connectors/odbc/result.hpp"
 
-#include "core/fail.hpp"
-#include "core/units.hpp"
-#include "odbc/encodings.hpp"
+#include "base/fail.hpp"
+#include "base/units.hpp"
+#include "connectors/odbc/encodings.hpp"
 
 namespace rowhaul::odbc {
 
@@ -12,7 +12,7 @@ SQLSMALLINT c_type(Transfer transfer, bool wide) {
 }
 
 Description describe_column(Command& command, std::size_t column) {
-    const bool wide = command.link().manners().wide;
+    const bool wide = command.link().quirks().wide;
     const auto text = [&](SQLUSMALLINT field) {
         std::array<char16_t, 1024> buffer{};
         constexpr SQLSMALLINT room = 2000;
@@ -31,7 +31,7 @@ Description describe_column(Command& command, std::size_t column) {
 
 Result::Result(Command& command, const std::vector<Field>& fields, std::size_t most_rows)
     : command_(command) {
-    const bool wide = command.link().manners().wide;
+    const bool wide = command.link().quirks().wide;
     bool all_bound = true;
     std::size_t row_bytes = 1;
     for (const Field& field : fields) {
@@ -70,7 +70,7 @@ bool Result::fetch() {
     fetched_ = 1;
     const auto call = [&] { return SQLFetch(command_.handle()); };
     const SQLRETURN outcome =
-        command_.link().manners().cancels_fetches ? command_.await(call) : command_.check(call());
+        command_.link().quirks().cancels_fetches ? command_.await(call) : command_.check(call());
     if (outcome == SQL_SUCCESS_WITH_INFO) command_.refuse_losses(ErrorKind::failed);
     return outcome != SQL_NO_DATA && fetched_ > 0;
 }

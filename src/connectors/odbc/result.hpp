@@ -1,6 +1,6 @@
 #pragma once
 
-#include "odbc/link.hpp"
+#include "connectors/odbc/link.hpp"
 
 namespace rowhaul::odbc {
 

@@ -1,8 +1,8 @@
-#include "odbc/types.hpp"
+#include "connectors/odbc/types.hpp"
 
 #include <sqlext.h>
 
-#include "core/format.hpp"
+#include "base/format.hpp"
 
 namespace rowhaul::odbc {
 

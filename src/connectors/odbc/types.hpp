@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/sql_tokens.hpp"
-#include "core/type.hpp"
+#include "data/expressions/sql_tokens.hpp"
+#include "data/type.hpp"
 
 namespace rowhaul::odbc {
 

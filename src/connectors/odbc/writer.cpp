@@ -1,10 +1,10 @@
-#include "odbc/writer.hpp"
+#include "connectors/odbc/writer.hpp"
 
 #include <numeric>
 
-#include "core/fail.hpp"
-#include "core/units.hpp"
-#include "odbc/encodings.hpp"
+#include "base/fail.hpp"
+#include "base/units.hpp"
+#include "connectors/odbc/encodings.hpp"
 
 namespace rowhaul::odbc {
 namespace {
@@ -99,18 +99,19 @@ private:
     }
 
     void add_string(const Values& values, std::size_t row) {
-        if (!wide_ && !code_page_ && !parameter_.objection)
+        if (!wide_ && !code_page_ && !parameter_.value_error)
             return format_(column_.type, values, row, data_);
         text_.clear();
         format_(column_.type, values, row, text_);
-        Objection objection = parameter_.objection ? parameter_.objection(text_.view()) : nullptr;
+        ValueError value_error =
+            parameter_.value_error ? parameter_.value_error(text_.view()) : nullptr;
         if (code_page_ && !code_page_->holds(text_.view()))
-            objection = "the column's character set lacks one of its characters";
-        if (objection != nullptr) {
+            value_error = "the column's character set lacks one of its characters";
+        if (value_error != nullptr) {
             throw Error(
                 ErrorKind::bad_row,
                 formatted("{} cannot be stored as {}: {}", display_form(column_.type, values, row),
-                          column_.type.native, objection),
+                          column_.type.native, value_error),
                 column_.name);
         }
         wide_ ? append_wide(text_.view(), data_) : data_.append(text_.view());
@@ -163,7 +164,7 @@ public:
               return column.identity.has_value();
           })) {
         for (const Column& column : destination.columns)
-            senders_.emplace_back(column, dialect.parameter(column), link.manners().wide);
+            senders_.emplace_back(column, dialect.parameter(column), link.quirks().wide);
         if (lists_)
             batch_rows_ =
                 std::clamp(dialect.traits.list_parameters / senders_.size(), 1UL, batch_rows_);
@@ -185,8 +186,8 @@ public:
 
 private:
     void allow_identities(bool on) {
-        const std::string sql = has_identity_ ? dialect_.identity_insert(table_, on) : "";
-        if (!sql.empty()) link_.execute(dialect_.translated(sql));
+        const MaybeSql sql = has_identity_ ? dialect_.identity_insert(table_, on) : std::nullopt;
+        if (sql) link_.execute(dialect_.translated(*sql));
     }
 
     std::uint64_t send_all(std::span<const Batch> batches) {

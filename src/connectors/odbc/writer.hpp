@@ -1,6 +1,6 @@
 #pragma once
 
-#include "odbc/dialect.hpp"
+#include "connectors/odbc/dialect.hpp"
 
 namespace rowhaul::odbc {
 

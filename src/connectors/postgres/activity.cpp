@@ -1,9 +1,9 @@
-#include "postgres/activity.hpp"
+#include "connectors/postgres/activity.hpp"
 
 #include <ranges>
 
-#include "core/format.hpp"
-#include "values/array_literal.hpp"
+#include "base/format.hpp"
+#include "data/codecs/array_literal.hpp"
 
 namespace rowhaul::postgres {
 namespace {

@@ -1,6 +1,6 @@
-#include "postgres/catalog.hpp"
+#include "connectors/postgres/catalog.hpp"
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace rowhaul::postgres {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "connector/connection.hpp"
-#include "postgres/type_catalog.hpp"
+#include "connectors/postgres/type_catalog.hpp"
+#include "sql/connection.hpp"
 
 namespace rowhaul::postgres {
 

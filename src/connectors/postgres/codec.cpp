@@ -1,9 +1,9 @@
-#include "postgres/codec.hpp"
+#include "connectors/postgres/codec.hpp"
 
-#include "connector/wire.hpp"
-#include "postgres/numeric.hpp"
-#include "postgres/types.hpp"
-#include "values/calendar.hpp"
+#include "connectors/postgres/numeric.hpp"
+#include "connectors/postgres/types.hpp"
+#include "data/codecs/calendar.hpp"
+#include "io/wire.hpp"
 
 namespace rowhaul::postgres {
 namespace {

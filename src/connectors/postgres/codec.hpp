@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "values/batch.hpp"
+#include "data/batch.hpp"
 
 // PostgreSQL's binary form of values and rows. Nothing here knows a socket.
 

@@ -1,6 +1,6 @@
-#include "connector/defaults.hpp"
-#include "core/fail.hpp"
-#include "postgres/catalog.hpp"
+#include "base/fail.hpp"
+#include "connectors/postgres/catalog.hpp"
+#include "data/expressions/defaults.hpp"
 
 namespace rowhaul::postgres {
 namespace {

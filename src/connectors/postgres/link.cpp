@@ -1,12 +1,12 @@
-#include "postgres/link.hpp"
+#include "connectors/postgres/link.hpp"
 
 #include <filesystem>
 
-#include "core/fail.hpp"
-#include "core/time_zone.hpp"
-#include "core/url.hpp"
-#include "postgres/pin.hpp"
-#include "postgres/tls.hpp"
+#include "base/fail.hpp"
+#include "base/time_zone.hpp"
+#include "base/url.hpp"
+#include "connectors/postgres/pin.hpp"
+#include "connectors/postgres/tls.hpp"
 
 namespace rowhaul::postgres {
 namespace {

@@ -6,12 +6,12 @@
 #include <mutex>
 #include <set>
 
-#include "connector/rows.hpp"
-#include "connector/selection.hpp"
-#include "connector/watched_socket.hpp"
-#include "core/handle.hpp"
-#include "postgres/server.hpp"
+#include "base/handle.hpp"
+#include "connectors/postgres/server.hpp"
+#include "io/watched_socket.hpp"
 #include "rowhaul/error.hpp"
+#include "sql/rows.hpp"
+#include "sql/select.hpp"
 
 namespace rowhaul::postgres {
 

@@ -1,8 +1,8 @@
-#include "postgres/numeric.hpp"
+#include "connectors/postgres/numeric.hpp"
 
 #include <cstdint>
 
-#include "connector/wire.hpp"
+#include "io/wire.hpp"
 
 namespace rowhaul::postgres {
 namespace {

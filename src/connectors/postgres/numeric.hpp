@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "values/decimal.hpp"
+#include "data/codecs/decimal.hpp"
 
 // The binary form of numeric: a count, a weight, a sign and a scale, then digits of base 10,000.
 

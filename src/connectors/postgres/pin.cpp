@@ -1,9 +1,9 @@
-#include "postgres/pin.hpp"
+#include "connectors/postgres/pin.hpp"
 
 #include <poll.h>
 
-#include "core/fail.hpp"
-#include "postgres/dialect.hpp"
+#include "base/fail.hpp"
+#include "connectors/postgres/dialect/dialect.hpp"
 
 namespace rowhaul::postgres {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "postgres/link.hpp"
+#include "connectors/postgres/link.hpp"
 
 namespace rowhaul::postgres {
 

@@ -1,10 +1,10 @@
-#include "postgres/reader.hpp"
+#include "connectors/postgres/reader.hpp"
 
-#include "core/format.hpp"
-#include "postgres/codec.hpp"
-#include "postgres/dialect.hpp"
-#include "postgres/rendering.hpp"
-#include "postgres/snapshot.hpp"
+#include "base/format.hpp"
+#include "connectors/postgres/codec.hpp"
+#include "connectors/postgres/dialect/dialect.hpp"
+#include "connectors/postgres/dialect/rendering.hpp"
+#include "connectors/postgres/snapshot.hpp"
 
 namespace rowhaul::postgres {
 namespace {
@@ -20,20 +20,20 @@ bool calls_function(const std::string& condition) {
 }
 
 /// Through a query, a view, a parent or a function, it may read tables that were not locked.
-bool reads_indirectly(const Selection& selection) {
-    const Table& table = selection.table;
-    return !selection.query.empty() || !table.estimated_rows || table.partitioned ||
-           table.includes_children() || std::ranges::any_of(selection.conditions, calls_function);
+bool reads_indirectly(const Scan& scan) {
+    const Table& table = scan.table;
+    return !scan.query.empty() || !table.estimated_rows || table.partitioned ||
+           table.includes_children() || calls_function(scan.filter);
 }
 
 class CopyReader : public Reader {
 public:
-    CopyReader(Link& link, const std::string& sql, const Selection& selection, BatchLimits limits)
+    CopyReader(Link& link, const std::string& sql, const Scan& scan, BatchLimits limits)
         : link_(link),
-          whole_rows_(selection.whole_rows),
-          confirms_(reads_indirectly(selection)),
-          decoder_(delivered_types(selection)),
-          builder_(delivered_types(selection), limits) {
+          whole_rows_(scan.whole_rows),
+          confirms_(reads_indirectly(scan)),
+          decoder_(delivered_types(scan)),
+          builder_(delivered_types(scan), limits) {
         link.run(formatted("COPY ({}) TO STDOUT (FORMAT binary)", sql));
     }
 
@@ -79,11 +79,11 @@ private:
 /// COPY takes no parameters, so a statement that has them is read row by row.
 class BoundReader : public Reader {
 public:
-    BoundReader(Link& link, const BoundSql& bound, const Selection& selection, BatchLimits limits)
+    BoundReader(Link& link, const BoundSql& bound, const Scan& scan, BatchLimits limits)
         : link_(link),
-          whole_rows_(selection.whole_rows),
-          confirms_(reads_indirectly(selection)),
-          types_(delivered_types(selection)),
+          whole_rows_(scan.whole_rows),
+          confirms_(reads_indirectly(scan)),
+          types_(delivered_types(scan)),
           decoders_(collect(types_, decoder_for)),
           builder_(types_, limits) {
         link.begin_statement();
@@ -136,32 +136,29 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Selection& selection,
+std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Scan& scan,
                                     BatchLimits limits) {
     const auto item = [&](const Column& column) { return select_item(dialect, column); };
-    const BoundSql bound =
-        select_statement(dialect, selection, collect(selection.table.columns, item));
-    if (bound.values.empty())
-        return std::make_unique<CopyReader>(link, bound.sql, selection, limits);
-    return std::make_unique<BoundReader>(link, bound, selection, limits);
+    const BoundSql bound = select_statement(dialect, scan, collect(scan.table.columns, item));
+    if (bound.values.empty()) return std::make_unique<CopyReader>(link, bound.sql, scan, limits);
+    return std::make_unique<BoundReader>(link, bound, scan, limits);
 }
 
-StatementResult open_statement(Link& link, const Dialect& dialect, Selection selection,
-                               BatchLimits limits) {
-    auto& columns = selection.table.columns;
+StatementResult open_statement(Link& link, const Dialect& dialect, Scan scan, BatchLimits limits) {
+    auto& columns = scan.table.columns;
     if (columns.empty()) fail_no_result();
-    const Token first = tokenize(selection.query, dialect.can.syntax).at(0);
+    const Token first = tokenize(scan.query, dialect.can.syntax).at(0);
     if (!one_of(upper(first.text), {"SELECT", "WITH", "VALUES", "TABLE", "("})) {
-        const BoundSql bound = bind_parameters(dialect, selection.query, selection.parameters);
-        return {columns, std::make_unique<BoundReader>(link, bound, selection, limits)};
+        const BoundSql bound = bind_parameters(dialect, scan.query, scan.parameters);
+        return {columns, std::make_unique<BoundReader>(link, bound, scan, limits)};
     }
     for (Column& column : columns) column.type = dialect.portable_type(column.type);
     StatementResult result{columns};
     // The query's own names may repeat.
     for (std::size_t i = 0; i < columns.size(); ++i) columns[i].name = formatted("c{}", i);
-    selection.query = formatted("SELECT * FROM {} r ({})", dialect.subquery(selection.query),
-                                join(columns, ", ", &Column::name));
-    result.reader = open_reader(link, dialect, selection, limits);
+    scan.query = formatted("SELECT * FROM {} r ({})", dialect.subquery(scan.query),
+                           join(columns, ", ", &Column::name));
+    result.reader = open_reader(link, dialect, scan, limits);
     return result;
 }
 

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "connector/connection.hpp"
-#include "postgres/link.hpp"
+#include "connectors/postgres/link.hpp"
+#include "sql/connection.hpp"
 
 namespace rowhaul::postgres {
 
-std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Selection& selection,
+std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Scan& scan,
                                     BatchLimits limits);
 /// The selection's query may be any statement that gives its columns.
-StatementResult open_statement(Link& link, const Dialect& dialect, Selection selection,
-                               BatchLimits limits);
+StatementResult open_statement(Link& link, const Dialect& dialect, Scan scan, BatchLimits limits);
 
 }  // namespace rowhaul::postgres

@@ -1,8 +1,8 @@
-#include "postgres/row_encoder.hpp"
+#include "connectors/postgres/row_encoder.hpp"
 
-#include "postgres/numeric.hpp"
-#include "postgres/types.hpp"
-#include "values/calendar.hpp"
+#include "connectors/postgres/numeric.hpp"
+#include "connectors/postgres/types.hpp"
+#include "data/codecs/calendar.hpp"
 
 namespace rowhaul::postgres {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "postgres/codec.hpp"
+#include "connectors/postgres/codec.hpp"
 
 namespace rowhaul::postgres {
 

@@ -1,5 +1,5 @@
-#include "core/format.hpp"
-#include "postgres/catalog.hpp"
+#include "base/format.hpp"
+#include "connectors/postgres/catalog.hpp"
 
 namespace rowhaul::postgres {
 namespace {

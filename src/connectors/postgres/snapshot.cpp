@@ -1,6 +1,6 @@
-#include "postgres/snapshot.hpp"
+#include "connectors/postgres/snapshot.hpp"
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace rowhaul::postgres {
 namespace {
@@ -51,7 +51,7 @@ struct Opened {
 class Reads {
 public:
     Reads(Connection& connection, const SnapshotRequest& request) {
-        for (const BoundSql& query : request.queries) add_probe(query);
+        for (const BoundSql& query : statements_of(connection.dialect(), request)) add_probe(query);
         if (request.tables.empty()) return;
         const Dialect& dialect = connection.dialect();
         const auto pair = [&](const TableName& table) {
@@ -132,12 +132,14 @@ Snapshot begin_snapshot(std::span<std::shared_ptr<Connection>> connections,
     Reads reads(leader, request);
     const std::string token_sql =
         connections.size() > 1 || request.shares ? "SELECT pg_export_snapshot()" : "SELECT ''";
-    if (!request.joins.empty()) reads.follow(leader, request.joins);
-    Snapshot snapshot{.token = request.joins.empty() ? reads.lead(leader, token_sql)
-                                                     : leader.query(token_sql)[0].text(0)};
+    if (request.joins) reads.follow(leader, *request.joins);
+    const std::string token =
+        request.joins ? leader.query(token_sql)[0].text(0) : reads.lead(leader, token_sql);
+    Snapshot snapshot;
+    if (!token.empty()) snapshot.token = token;
     for (const auto& follower : connections.subspan(1)) {
         try {
-            reads.follow(*follower, snapshot.token);
+            reads.follow(*follower, token);
         } catch (const Error& error) {
             snapshot.notes.push_back(
                 formatted("fewer readers than asked for share the snapshot: {}", error.what()));

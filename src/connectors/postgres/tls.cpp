@@ -1,10 +1,10 @@
-#include "postgres/tls.hpp"
+#include "connectors/postgres/tls.hpp"
 
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/fail.hpp"
-#include "core/url.hpp"
+#include "base/fail.hpp"
+#include "base/url.hpp"
 
 namespace rowhaul::postgres {
 namespace {

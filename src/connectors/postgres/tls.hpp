@@ -1,6 +1,6 @@
 #pragma once
 
-#include "postgres/link.hpp"
+#include "connectors/postgres/link.hpp"
 
 namespace rowhaul::postgres {
 

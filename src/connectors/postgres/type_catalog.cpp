@@ -1,7 +1,7 @@
-#include "postgres/type_catalog.hpp"
+#include "connectors/postgres/type_catalog.hpp"
 
-#include "core/format.hpp"
-#include "postgres/types.hpp"
+#include "base/format.hpp"
+#include "connectors/postgres/types.hpp"
 
 namespace rowhaul::postgres {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "core/schema.hpp"
-#include "postgres/link.hpp"
+#include "connectors/postgres/link.hpp"
+#include "data/schema.hpp"
 
 namespace rowhaul::postgres {
 

@@ -1,7 +1,7 @@
-#include "postgres/types.hpp"
+#include "connectors/postgres/types.hpp"
 
-#include "core/format.hpp"
-#include "values/calendar.hpp"
+#include "base/format.hpp"
+#include "data/codecs/calendar.hpp"
 
 namespace rowhaul::postgres {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/type.hpp"
+#include "data/type.hpp"
 
 namespace rowhaul::postgres {
 

@@ -1,9 +1,9 @@
-#include "postgres/writer.hpp"
+#include "connectors/postgres/writer.hpp"
 
-#include "core/fail.hpp"
-#include "core/units.hpp"
-#include "postgres/row_encoder.hpp"
-#include "postgres/types.hpp"
+#include "base/fail.hpp"
+#include "base/units.hpp"
+#include "connectors/postgres/row_encoder.hpp"
+#include "connectors/postgres/types.hpp"
 
 namespace rowhaul::postgres {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "connector/connection.hpp"
-#include "postgres/link.hpp"
+#include "connectors/postgres/link.hpp"
+#include "sql/connection.hpp"
 
 namespace rowhaul::postgres {
 

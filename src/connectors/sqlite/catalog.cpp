@@ -1,10 +1,10 @@
-#include "sqlite/catalog.hpp"
+#include "connectors/sqlite/catalog.hpp"
 
 #include <map>
 
-#include "connector/defaults.hpp"
-#include "core/fail.hpp"
-#include "sqlite/types.hpp"
+#include "base/fail.hpp"
+#include "connectors/sqlite/types.hpp"
+#include "data/expressions/defaults.hpp"
 
 namespace rowhaul::sqlite {
 namespace {

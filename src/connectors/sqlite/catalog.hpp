@@ -1,7 +1,7 @@
 #pragma once
 
-#include "connector/connection.hpp"
-#include "sqlite/link.hpp"
+#include "connectors/sqlite/link.hpp"
+#include "sql/connection.hpp"
 
 namespace rowhaul::sqlite {
 

@@ -1,7 +1,7 @@
-#include "sqlite/dialect.hpp"
+#include "connectors/sqlite/dialect.hpp"
 
-#include "core/format.hpp"
-#include "sqlite/types.hpp"
+#include "base/format.hpp"
+#include "connectors/sqlite/types.hpp"
 
 namespace rowhaul::sqlite {
 namespace {
@@ -60,22 +60,22 @@ std::string parts_sql(const Dialect& dialect, const Index& index) {
         }));
 }
 
-void adopt_column(Table& table, Column& column, const Adoption& adoption) {
+void map_column(Table& table, Column& column, const TableMapping& mapping) {
     if (column.type.kind != Kind::dynamic) {
         const bool padded = column.type.kind == Kind::text && column.type.fixed;
         column.type = declared_type(column_declaration(column.type));
         if (padded) column.type.collation = "RTRIM";
         if (column.type.native.starts_with("DECIMAL_TEXT")) {
-            adoption.notes.push_back(
+            mapping.notes.push_back(
                 formatted("column {}.{} has more than {} digits, so it is stored as text, "
                           "and SQL in SQLite compares it as text, and rounds it in arithmetic",
                           table.name.name, column.name, exact_digits));
         }
     }
     if (!column.on_update.empty())
-        adoption.left_behind.push_back(label(table, column, "ON UPDATE clause"));
+        mapping.left_behind.push_back(label(table, column, "ON UPDATE clause"));
     if (column.identity && (!is_row_id(table, column) || column.identity->increment != 1)) {
-        adoption.left_behind.push_back(
+        mapping.left_behind.push_back(
             label(table, column, is_row_id(table, column) ? "identity's step" : "identity"));
         column.identity.reset();
     }
@@ -95,7 +95,7 @@ SqliteDialect::SqliteDialect()
                .parallel_writes = false,
                .late_foreign_keys = false}) {}
 
-std::string SqliteDialect::literal_of(const Column& column) const {
+MaybeSql SqliteDialect::literal_of(const Column& column) const {
     // quote() would cut text at a NUL. The plus takes away the cast's affinity.
     return formatted(
         "iif(typeof({0}) = 'text', '+CAST(x''' || hex({0}) || ''' AS TEXT)', quote({0}))",
@@ -115,19 +115,19 @@ bool SqliteDialect::wants_profile(const Type& type, bool) const {
            (type.kind == Kind::decimal && type.precision == 0);
 }
 
-void SqliteDialect::adopt(Table& table, const Adoption& adoption) const {
+void SqliteDialect::map_table(Table& table, const TableMapping& mapping) const {
     bool commented = !table.comment.empty();
     for (Column& column : table.columns) {
-        adopt_column(table, column, adoption);
+        map_column(table, column, mapping);
         commented |= !column.comment.empty();
     }
-    if (commented) adoption.left_behind.push_back("the comments of table " + table.name.name);
+    if (commented) mapping.left_behind.push_back("the comments of table " + table.name.name);
     for (Index& index : table.indexes) {
-        if (index.constraint && adoption.same_engine) continue;
+        if (index.constraint && mapping.same_engine) continue;
         index.constraint = false;
         const std::string usual = formatted("{}_{}_{}", table.name.name, join(index.columns(), "_"),
                                             index.unique ? "key" : "idx");
-        index.name = adoption.names.claim(
+        index.name = mapping.names.claim(
             {"",
              index.name.empty() || lower(index.name).starts_with("sqlite_") ? usual : index.name});
     }
@@ -138,13 +138,13 @@ Type SqliteDialect::receiving_type(const Type& from, const Type& column) const {
     return stored_type(from, column);
 }
 
-std::string SqliteDialect::hidden_row_id(const Table& table) const {
+MaybeSql SqliteDialect::hidden_row_id(const Table& table) const {
     const auto takes_it = [&](const Column& column) {
         return is_row_id(table, column) || lower(column.name) == "_rowid_";
     };
     return table.native_options.contains("WITHOUT ROWID") ||
                    std::ranges::any_of(table.columns, takes_it)
-               ? ""
+               ? MaybeSql()
                : "_rowid_";
 }
 
@@ -208,7 +208,7 @@ Statements SqliteDialect::continue_identities(const Table& table) const {
     return publish({&bare, 1});
 }
 
-std::string SqliteDialect::analyze(const Table& table) const {
+MaybeSql SqliteDialect::analyze(const Table& table) const {
     return "ANALYZE " + qualified(table.name);
 }
 

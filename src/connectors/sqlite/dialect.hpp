@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connector/dialect.hpp"
+#include "sql/dialect.hpp"
 
 namespace rowhaul::sqlite {
 
@@ -9,24 +9,24 @@ public:
     SqliteDialect();
 
     std::string value_literal(Kind kind, std::string_view text) const override;
-    std::string passed_on(const std::string& value, const Column& from,
-                          const Column& to) const override;
-    std::string literal_of(const Column& column) const override;
+    MaybeSql insert_select_expression(const std::string& value, const Column& from,
+                                      const Column& to) const override;
+    MaybeSql literal_of(const Column& column) const override;
     std::string since(const Column& column, const std::string& timestamp) const override;
     std::string rarely(const std::string& comparison) const override {
         return "likelihood(" + comparison + ", 0.000001)";
     }
 
     bool wants_profile(const Type& type, bool in_key) const override;
-    void adopt(Table& table, const Adoption& adoption) const override;
+    void map_table(Table& table, const TableMapping& mapping) const override;
     Type receiving_type(const Type& from, const Type& column) const override;
 
-    std::string hidden_row_id(const Table& table) const override;
+    MaybeSql hidden_row_id(const Table& table) const override;
     Statements create(const NewTable& table) const override;
     Statements build(const NewTable& /*table*/) const override { return {}; }
     Statements publish(std::span<const NewTable> tables) const override;
     Statements continue_identities(const Table& table) const override;
-    std::string analyze(const Table& table) const override;
+    MaybeSql analyze(const Table& table) const override;
 
     Type position_type() const override;
     std::string create_staging(const TableName& name, std::span<const Column> columns,
@@ -36,7 +36,7 @@ public:
     std::string insert_into(const TableName& table, const Strings& columns) const override;
     std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;
-    std::string check_foreign_keys(bool on) const override;
+    MaybeSql check_foreign_keys(bool on) const override;
 };
 
 }  // namespace rowhaul::sqlite

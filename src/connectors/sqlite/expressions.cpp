@@ -1,9 +1,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/fail.hpp"
-#include "sqlite/dialect.hpp"
-#include "sqlite/types.hpp"
+#include "base/fail.hpp"
+#include "connectors/sqlite/dialect.hpp"
+#include "connectors/sqlite/types.hpp"
 
 namespace rowhaul::sqlite {
 namespace {
@@ -35,8 +35,8 @@ std::string SqliteDialect::value_literal(Kind kind, std::string_view text) const
     return Dialect::value_literal(kind, text);
 }
 
-std::string SqliteDialect::passed_on(const std::string& value, const Column& from,
-                                     const Column& to) const {
+MaybeSql SqliteDialect::insert_select_expression(const std::string& value, const Column& from,
+                                                 const Column& to) const {
     // The values that the column's affinity would convert, and `storer_for` would look into.
     Strings doubts;
     // A rowid would make up a value.

@@ -1,10 +1,10 @@
-#include "sqlite/link.hpp"
+#include "connectors/sqlite/link.hpp"
 
 #include <charconv>
 #include <chrono>
 #include <thread>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace rowhaul::sqlite {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <atomic>
 
-#include "connector/rows.hpp"
-#include "core/handle.hpp"
+#include "base/handle.hpp"
 #include "rowhaul/error.hpp"
+#include "sql/rows.hpp"
 
 namespace rowhaul::sqlite {
 

@@ -1,7 +1,7 @@
-#include "sqlite/reader.hpp"
+#include "connectors/sqlite/reader.hpp"
 
-#include "sqlite/catalog.hpp"
-#include "values/dynamic.hpp"
+#include "connectors/sqlite/catalog.hpp"
+#include "data/dynamic.hpp"
 
 namespace rowhaul::sqlite {
 namespace {
@@ -54,10 +54,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Selection& selection,
+std::unique_ptr<Reader> open_reader(Link& link, const Dialect& dialect, const Scan& scan,
                                     BatchLimits limits) {
-    return std::make_unique<StatementReader>(link, select_statement(dialect, selection),
-                                             delivered_types(selection), limits);
+    return std::make_unique<StatementReader>(link, select_statement(dialect, scan),
+                                             delivered_types(scan), limits);
 }
 
 StatementResult open_statement(Link& link, const BoundSql& bound, BatchLimits limits) {

@@ -1,6 +1,6 @@
-#include "core/format.hpp"
-#include "sqlite/dialect.hpp"
-#include "sqlite/types.hpp"
+#include "base/format.hpp"
+#include "connectors/sqlite/dialect.hpp"
+#include "connectors/sqlite/types.hpp"
 
 namespace rowhaul::sqlite {
 
@@ -50,14 +50,14 @@ std::string SqliteDialect::fingerprint(std::span<const Column> columns) const {
     for (std::size_t first = 0; first < columns.size(); first += 100) {
         const auto group =
             columns.subspan(first, std::min<std::size_t>(100, columns.size() - first));
-        groups.push_back(
-            formatted("concat_ws(',', {})",
-                      join(group, ", ", [&](const Column& column) { return literal_of(column); })));
+        groups.push_back(formatted(
+            "concat_ws(',', {})",
+            join(group, ", ", [&](const Column& column) { return *literal_of(column); })));
     }
     return join(groups, " || ',' || ");
 }
 
-std::string SqliteDialect::check_foreign_keys(bool on) const {
+MaybeSql SqliteDialect::check_foreign_keys(bool on) const {
     return formatted("PRAGMA defer_foreign_keys = {:d}", !on);
 }
 

@@ -1,13 +1,13 @@
-#include "sqlite/storage.hpp"
+#include "connectors/sqlite/storage.hpp"
 
 #include <charconv>
 #include <cmath>
 
-#include "core/format.hpp"
-#include "sqlite/types.hpp"
-#include "values/decimal.hpp"
-#include "values/dynamic.hpp"
-#include "values/text_form.hpp"
+#include "base/format.hpp"
+#include "connectors/sqlite/types.hpp"
+#include "data/codecs/decimal.hpp"
+#include "data/dynamic.hpp"
+#include "data/text_form.hpp"
 
 namespace rowhaul::sqlite {
 namespace {
@@ -47,8 +47,8 @@ Stored store_digits(const Type& type, std::string_view number, Bytes& scratch) {
     }
     const Type double_type{.kind = Kind::float64};
     Values parsed(double_type);
-    if (const Objection objection = parser_for(double_type)(double_type, number, parsed))
-        return refuse(objection);
+    if (const ValueError value_error = parser_for(double_type)(double_type, number, parsed))
+        return refuse(value_error);
     return store_real(type, parsed.at<double>(0), scratch);
 }
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "values/batch.hpp"
+#include "data/batch.hpp"
 
 namespace rowhaul::sqlite {
 

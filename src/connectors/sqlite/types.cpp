@@ -1,6 +1,7 @@
-#include "sqlite/types.hpp"
+#include "connectors/sqlite/types.hpp"
 
-#include "core/format.hpp"
+#include "base/format.hpp"
+#include "data/common_types.hpp"
 
 namespace rowhaul::sqlite {
 namespace {
@@ -12,41 +13,10 @@ Affinity affinity_of(const std::string& name) {
     return name.contains("REAL") || name.contains("FLOA") || name.contains("DOUB") ? real : numeric;
 }
 
-Type any_time() {
-    return {.kind = Kind::time, .scale = 6};
-}
-
-Type meaning_of(const std::string& name) {
-    std::vector<int> numbers;
-    for (const Token& token : tokenize(name, sql_syntax)) {
-        if (token.type == Token::Type::number)
-            numbers.push_back(std::min(to_integer(token.text).value_or(0), 1L << 30));
-    }
-    numbers.resize(2);
-    if (name.starts_with("BOOL")) return {.kind = Kind::boolean};
-    if (name.starts_with("DEC") || name.starts_with("NUMERIC") || name.starts_with("NUMBER")) {
-        return numbers[0] >= numbers[1] && numbers[0] <= 1000 ? decimal_type(numbers[0], numbers[1])
-                                                              : decimal_type(0, 0);
-    }
-    if (name.starts_with("JSON")) return {.kind = Kind::json};
-    if (name == "UUID" || name == "GUID") return {.kind = Kind::uuid};
-    if (name.starts_with("TIMESTAMPTZ") || name.ends_with(" WITH TIME ZONE"))
-        return calendar_type(Kind::instant);
-    if (name.starts_with("TIMESTAMP") || name.starts_with("DATETIME"))
-        return calendar_type(Kind::timestamp);
-    if (name == "DATE") return calendar_type(Kind::date);
-    if (name.starts_with("TIME")) return any_time();
-    if (name.contains("INT")) return integer_type(64);
-    if (name.contains("BLOB") || name.contains("BINARY")) return {.kind = Kind::binary};
-    if (affinity_of(name) == text) return {.kind = Kind::text, .length = numbers[0], .nul = true};
-    if (affinity_of(name) == real) return {.kind = Kind::float64, .infinity = true};
-    return {.kind = Kind::dynamic};
-}
-
 /// The type that values of `from` take where nothing is declared.
 Type natural_type(const Type& from) {
     if (from.kind == Kind::dynamic) return from;
-    Type type = meaning_of(column_declaration(from));
+    Type type = common_type(column_declaration(from));
     type.length = 0;
     return type;
 }
@@ -76,7 +46,7 @@ Type declared_type(const std::string& declaration) {
     return {.kind = Kind::dynamic,
             .native = declaration,
             .wire = affinity_of(name),
-            .element = std::make_shared<Type>(named(meaning_of(name), declaration))};
+            .element = std::make_shared<Type>(named(common_type(name), declaration))};
 }
 
 std::string column_declaration(const Type& from) {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/sql_tokens.hpp"
-#include "core/type.hpp"
+#include "data/expressions/sql_tokens.hpp"
+#include "data/type.hpp"
 
 namespace rowhaul::sqlite {
 

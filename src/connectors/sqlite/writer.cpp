@@ -1,8 +1,8 @@
-#include "sqlite/writer.hpp"
+#include "connectors/sqlite/writer.hpp"
 
 #include <map>
 
-#include "sqlite/storage.hpp"
+#include "connectors/sqlite/storage.hpp"
 
 namespace rowhaul::sqlite {
 namespace {

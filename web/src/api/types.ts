@@ -1,4 +1,4 @@
-// The schemas of src/server/openapi.json, as far as the dashboard reads them.
+// The schemas of src/app/server/openapi.json, as far as the dashboard reads them.
 
 export const roles = ["viewer", "operator", "administrator"] as const;
 export type Role = (typeof roles)[number];

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "api/changes.hpp"
+#include "api/target.hpp"
+
+namespace rowhaul {
+
+class Rejects;
+struct Plan;
+struct TableInput;
+
+/// A sync counts the rows that it has put in a table, so that it never deletes anyone else's.
+struct OwnRows {
+    /// Nothing until that is known.
+    std::optional<std::uint64_t> count;
+    /// The table may lack this many of the source's rows, which were rejected.
+    std::uint64_t rejected = 0;
+    /// It is known to have had rows that are not the source's.
+    bool shared = false;
+
+    bool operator==(const OwnRows&) const = default;
+};
+
+/// Applies a sync's changes. A reader sees none of them before `commit`. Tables are numbered as in
+/// the set.
+class ChangeTarget {
+public:
+    virtual ~ChangeTarget() = default;
+
+    /// Counts what it skips, rejects and converts. This and the next throw ResyncRequired if the
+    /// target turns out to have lost rows.
+    virtual void apply(const ChangeGroup& group, std::map<std::size_t, RowCounts>& counts) = 0;
+    /// Between commits.
+    virtual void check_not_emptied(std::size_t table) = 0;
+    /// Of a column of integers; 0 if there is no row.
+    virtual std::int64_t highest(std::size_t table, const Column& column) = 0;
+    /// `state` has the position in the log.
+    virtual void commit(const StateChanges& state) = 0;
+};
+
+struct ChangeRequest {
+    /// For each text, one that is equal where the source's collation finds them equal.
+    using SortKeys = std::function<Strings(const Column& column, const Strings& texts)>;
+
+    const SyncedSet& set;
+    /// For each table that has a plan. The target keeps them current.
+    std::vector<OwnRows*> own_rows;
+    Rejects& rejects;
+    SortKeys sort_keys;
+};
+
+/// The optional part of a target that a sync can keep current.
+class SyncTarget : public OptionalPart {
+public:
+    /// Names what in this existing table would check or act on each row as it comes, with the way
+    /// to remove it. `owed_constraints` are those that `--finish` may have begun to add.
+    virtual Strings problems(const SyncedSet& set, const SyncedTable& table,
+                             bool owed_constraints) = 0;
+    /// Gives a table that the sync made the partitions that the source's has gained.
+    virtual void add_partitions(Run& run, const TableInput& table) = 0;
+    virtual std::unique_ptr<ChangeTarget> open(const ChangeRequest& request) = 0;
+
+    /// Takes out of the plan's new tables what would get in the way of changes.
+    virtual void defer_constraints(Plan& plan) const = 0;
+    /// Writes `first`, gives the run's tables what the `designed` ones have, and moves their ids
+    /// past the source's. Returns what could not be done.
+    virtual Strings add_constraints(Run& run, const Plan& designed, const StateChanges& first) = 0;
+    virtual void commit_constraints(const StateChanges& state) = 0;
+    /// Drops those that an interrupted `add_constraints` has left.
+    virtual void drop_constraints(Run& run, const Plan& designed) = 0;
+};
+
+}  // namespace rowhaul

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "data/schema.hpp"
+
+namespace rowhaul {
+
+struct Relation {
+    enum class Form { table, view, partition };
+    TableName name;
+    Form form = Form::table;
+    /// The table that a partition is part of.
+    TableName root;
+};
+
+/// A type or sequence that a load has made for tables that it has not yet published.
+struct UnpublishedObject {
+    /// As a Prerequisite's.
+    std::string what;
+    TableName name;
+    std::string command;
+};
+
+struct Inventory {
+    /// Where a name without a schema is.
+    std::string default_schema;
+    std::vector<Relation> relations;
+    /// Routines and the like, as the report names them.
+    Strings others;
+    /// Those that this user may drop, the newest first.
+    std::vector<UnpublishedObject> unpublished;
+};
+
+}  // namespace rowhaul

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "api/activity.hpp"
+#include "api/source.hpp"
+#include "base/bytes.hpp"
+#include "data/codecs/decimal.hpp"
+
+// What only some sources can do. Ask for each with `Source::part`.
+
+namespace rowhaul {
+
+struct SplitRequest {
+    /// The user's choice. If it is empty, the source chooses.
+    std::string column;
+    std::uint64_t chunk_rows = 1;
+    std::size_t readers = 1;
+    /// Steps of an integer will do, though they may hold unequal shares of the rows.
+    bool takes_equal_steps = false;
+};
+
+/// Cuts a table into chunks that can be read side by side, and read again.
+class Splitter : public OptionalPart {
+public:
+    /// `table` has all columns, also those that the scan leaves out.
+    virtual Split split(const Table& table, const Scan& scan, const SplitRequest& request) = 0;
+};
+
+/// Reads scans that have a `CursorFilter`.
+class CursorSource : public OptionalPart {
+public:
+    /// A transaction counts as writing if it may have written to one of `tables`; to any, if none.
+    virtual Activity activity(std::span<const TableName> tables) = 0;
+    /// As text. Nothing if no row has a value.
+    virtual std::optional<std::string> highest(const Scan& scan, const Column& column) = 0;
+};
+
+/// A statement that is running.
+struct StatementResult {
+    /// In the types in which they are read. Their names may repeat.
+    std::vector<Column> columns;
+    std::unique_ptr<Reader> reader;
+};
+
+/// A filter that was written for another database, or for other names.
+struct ForeignFilter {
+    std::string text;
+    const Capabilities& origin;
+    /// Its columns' names there, and here.
+    Strings names;
+    Strings own_names;
+};
+
+/// Reads scans that have a query or a filter.
+class QuerySource : public OptionalPart {
+public:
+    virtual std::vector<Column> describe(const std::string& query,
+                                         const Parameters& parameters) = 0;
+    /// Runs any statement that gives rows, within a snapshot.
+    virtual StatementResult run(const std::string& statement, const Parameters& parameters,
+                                BatchLimits limits) = 0;
+    /// A type as a user spells it.
+    virtual Type resolve_type(const std::string& native) = 0;
+    /// With its own names and quotes.
+    virtual std::string translate(const ForeignFilter& filter) const = 0;
+};
+
+struct Checksum {
+    std::uint64_t rows = 0;
+    Int128 sum = 0;
+};
+
+/// Sums a hash of each row without sending it. Sums compare only for equal types of one engine.
+class ChecksumSource : public OptionalPart {
+public:
+    /// Of the scan's `printed` columns. Nothing if reading the rows is as good.
+    virtual std::optional<Checksum> checksum(const Scan& scan) = 0;
+};
+
+}  // namespace rowhaul

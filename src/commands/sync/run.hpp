@@ -1,0 +1,59 @@
+#pragma once
+
+#include "commands/sync/group_applier.hpp"
+#include "commands/sync/table_state.hpp"
+#include "pipeline/run_loop.hpp"
+#include "rowhaul/sync.hpp"
+
+namespace rowhaul {
+
+/// What the attempts of one sync share.
+struct SyncRun {
+    RunLoop& loop;
+    const SyncGoal goal;
+    const JobSpec& job = loop.job;
+    Report& report = loop.report;
+
+    /// The patterns of `--recopy`, until that is done.
+    Strings recopy;
+    ResyncReasons resync_reasons;
+    std::optional<Uncommitted> uncommitted;
+    /// While a table is altered, the source's catalog may lack it for a moment.
+    bool may_meet_ddl = false;
+    bool has_copied = false;
+    /// The end of the log when the run first saw it.
+    std::optional<std::uint64_t> log_end;
+    /// About when that was.
+    std::chrono::steady_clock::time_point log_end_seen;
+    /// A sync that this run began, and that has no position yet.
+    std::optional<SyncState> begun;
+    /// What the source keeps for the sync, by name, with the SQL that removes it.
+    std::map<std::string, std::string> slots;
+
+    /// Adds it if it is not there.
+    TableReport& entry(const TableReport& table);
+    void note(const std::string& text);
+};
+
+/// The source's log, which is interrupted when the sessions stop.
+class OpenLog {
+public:
+    explicit OpenLog(Sessions& sessions);
+    ChangeSource* operator->() const { return log_.get(); }
+    ChangeSource& operator*() const { return *log_; }
+
+private:
+    std::shared_ptr<ChangeSource> log_;
+    std::stop_callback<std::function<void()>> on_stop_;
+};
+
+/// Fails unless the target has that part.
+SyncTarget& sync_part_of(const Target& target);
+
+/// The start of the ids of all syncs between these two databases.
+std::string id_prefix(Sessions& sessions, const std::string& identity);
+bool is_from(const SyncState& state, Sessions& sessions, const std::string& identity);
+/// Throws `busy` if the sync is running elsewhere.
+void lock_sync(Sessions& sessions, Target& target, const std::string& id);
+
+}  // namespace rowhaul

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+
+#include "api/change_target.hpp"
+#include "api/target_parts.hpp"
+
+namespace rowhaul {
+
+/// A table whose snapshot is in the target, or is about to be published there.
+struct TableRecord {
+    TableName target;
+    SnapshotMark mark;
+    SchemaFingerprint fingerprint;
+    /// A hash of the options that choose its columns.
+    std::string scan;
+    /// The sync made it, and owes it its constraints.
+    bool created = false;
+    /// The source's columns by which its changed rows are found.
+    std::optional<Strings> key;
+    OwnRows rows;
+    /// The source of another load that has replaced its rows, if any.
+    std::string replaced_by;
+    /// Its changes have not been followed for a time.
+    bool left = false;
+
+    bool operator==(const TableRecord&) const = default;
+};
+
+/// What a sync keeps in `_rowhaul_state`: a row of its own, and one for each table.
+struct SyncState {
+    /// That of `_rowhaul_state`.
+    std::string schema;
+    std::string id;
+    /// The source's address, and what its log says that it is.
+    std::string source;
+    std::string identity;
+    /// Nothing until the first snapshot is in.
+    std::optional<LogPosition> position;
+    /// The target is its writers' now. While there is a position, the source still keeps its log.
+    bool finished = false;
+    /// The tables that it made may have the constraints that `--finish` adds.
+    bool constrained = false;
+    /// By the source's names.
+    std::map<TableName, TableRecord> tables;
+
+    /// As the source knows it.
+    std::string log_name() const { return "rowhaul_" + id; }
+    /// The target's names, for messages.
+    std::string table_list() const;
+    /// Its own row. Unless it is new, it need only be `updated`.
+    StateRow row() const;
+    StateRow row_of(const TableName& table) const;
+    /// These store its own row, or all.
+    StateChanges progress() const { return {.updated = {row()}}; }
+    StateChanges whole() const;
+    /// Removes `_rowhaul_state` too if nothing else is in it.
+    void erase(StateStore& store) const;
+};
+
+/// Without a schema, all that the target last listed.
+std::vector<SyncState> stored_syncs(StateStore& store,
+                                    const std::optional<std::string>& schema = {});
+/// Lists these schemas first.
+std::vector<SyncState> stored_syncs(Target& target, const Strings& schemas);
+
+}  // namespace rowhaul

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "api/job.hpp"
+#include "rowhaul/verify.hpp"
+
+namespace rowhaul {
+
+/// As that of rowhaul/verify.hpp.
+VerifyReport verify(const JobSpec& job, const VerifyOptions& options, Observer& observer,
+                    const std::stop_token& cancel);
+
+}  // namespace rowhaul

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/bytes.hpp"
+
+namespace rowhaul::mysql {
+
+/// Prints MySQL's stored form of a JSON value exactly as the server does.
+void format_binary_json(std::string_view stored, Bytes& out);
+
+}  // namespace rowhaul::mysql

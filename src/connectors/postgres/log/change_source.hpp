@@ -1,0 +1,13 @@
+#pragma once
+
+#include "api/change_source.hpp"
+#include "connectors/postgres/link.hpp"
+#include "sql/database.hpp"
+
+namespace rowhaul::postgres {
+
+/// A sync's log is a replication slot and a publication, both with the sync's name.
+std::shared_ptr<ChangeSource> open_change_source(Database& database, const Settings& settings,
+                                                 const std::string& setup_sql);
+
+}  // namespace rowhaul::postgres

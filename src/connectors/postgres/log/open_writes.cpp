@@ -1,0 +1,47 @@
+#include "connectors/postgres/log/open_writes.hpp"
+
+#include "base/format.hpp"
+#include "data/codecs/array_literal.hpp"
+
+namespace rowhaul::postgres {
+namespace {
+
+/// Of a row `a` of pg_stat_activity. Its address takes a right to see.
+constexpr auto client_sql = R"(
+concat('session ', a.pid, ' (', concat_ws(', ', 'user ' || a.usename, nullif(a.application_name, ''),
+                                          'from ' || host(a.client_addr)), ')'))";
+
+/// Every user may see the locks. A prepared transaction's have no session.
+constexpr auto writes_sql = R"(
+WITH RECURSIVE holders (oid) AS (
+    SELECT unnest($1::text[]::regclass[])::oid
+    UNION SELECT inhrelid FROM pg_inherits JOIN holders ON inhparent = oid),
+locks AS (SELECT * FROM pg_locks)
+SELECT DISTINCT concat(
+    CASE WHEN l.pid IS NULL THEN concat('the prepared transaction ', quote_literal(p.gid), ' (user ', p.owner, ')')
+         ELSE 'an open transaction of ' || {} END, ' is writing to table ', l.relation::regclass)
+FROM locks l JOIN holders h ON h.oid = l.relation LEFT JOIN pg_stat_activity a USING (pid)
+LEFT JOIN (locks x JOIN pg_prepared_xacts p ON p.transaction = x.transactionid AND x.granted)
+       ON x.virtualtransaction = l.virtualtransaction
+WHERE l.mode IN ('RowExclusiveLock', 'AccessExclusiveLock')
+  AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+  AND (l.pid IS NULL OR a.usesysid IS NOT NULL)
+ORDER BY 1)";
+
+}  // namespace
+
+Strings open_writes(Link& link, const Dialect& dialect, std::span<const TableName> tables) {
+    const auto name = [&](const TableName& table) { return dialect.qualified(table); };
+    return first_cells(
+        link.query(formatted(writes_sql, client_sql), {array_literal(collect(tables, name))}));
+}
+
+Strings clients(Link& link) {
+    return first_cells(link.query(formatted(
+        "SELECT {} FROM pg_stat_activity a WHERE datname = current_database() AND usesysid IS NOT "
+        "NULL AND application_name <> current_setting('application_name') ORDER BY state_change "
+        "DESC NULLS LAST",
+        client_sql)));
+}
+
+}  // namespace rowhaul::postgres

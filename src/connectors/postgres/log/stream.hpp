@@ -1,0 +1,22 @@
+#pragma once
+
+#include "connectors/postgres/link.hpp"
+#include "connectors/postgres/log/pgoutput.hpp"
+
+namespace rowhaul::postgres {
+
+/// What a stream needs of its log, which outlives it.
+struct StreamContext {
+    /// For queries while the stream is open.
+    Link& catalog;
+    const Dialect& dialect;
+    /// Opens a connection for SQL, or for replication.
+    std::function<std::shared_ptr<Link>(bool replication)> connect;
+    std::function<void(std::uint64_t)> check_catalog;
+};
+
+std::unique_ptr<ChangeStream> open_stream(StreamContext context, const std::string& slot,
+                                          const LogPosition& from,
+                                          std::vector<PublishedTable> tables);
+
+}  // namespace rowhaul::postgres

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "data/arrow/abi.hpp"
+
+// A field's metadata: a count, then each key and value after its length.
+
+namespace rowhaul::bridge {
+
+constexpr std::string_view extension_key = "ARROW:extension:name";
+constexpr std::string_view json_extension = "arrow.json";
+constexpr std::string_view uuid_extension = "arrow.uuid";
+/// Its value is "decimal" for strings that hold numbers too wide for Arrow's decimals.
+constexpr std::string_view meaning_key = "rowhaul:type";
+
+std::string metadata_with(std::string_view key, std::string_view value);
+/// Empty if the field has no such key.
+std::string_view metadata_of(const ArrowSchema& field, std::string_view key);
+
+}  // namespace rowhaul::bridge

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "data/arrow/abi.hpp"
+#include "data/batch.hpp"
+#include "data/schema.hpp"
+
+namespace rowhaul::bridge {
+
+/// The closest type that Arrow has. Values go through a ColumnConverter to it, which refuses those
+/// that Arrow lacks, such as infinite dates and decimal NaN.
+Type arrow_type(const Type& from);
+/// A profile of the values would allow a closer type.
+bool gains_from_profile(const Type& from);
+
+/// A struct of the columns, which have types from `arrow_type`. `metadata` is the whole's.
+Owned<ArrowSchema> export_schema(std::span<const Column> columns, std::string metadata = {});
+/// Shares the batch's memory wherever the layouts agree.
+Owned<ArrowArray> export_batch(std::span<const Column> columns, const Batch& batch);
+
+}  // namespace rowhaul::bridge

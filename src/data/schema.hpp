@@ -1,0 +1,205 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/type.hpp"
+
+namespace rowhaul {
+
+/// Names that start with this are rowhaul's own, and are never copied.
+constexpr std::string_view helper_prefix = "_rowhaul_";
+
+struct TableName {
+    std::string schema;
+    std::string name;
+
+    std::string dotted() const { return schema.empty() ? name : schema + "." + name; }
+    auto operator<=>(const TableName&) const = default;
+};
+
+struct Default {
+    enum class Form { none, literal, now, today, time_of_day, uuid, expression };
+    Form form = Form::none;
+    /// A literal's text form.
+    std::string text;
+    /// The expression in the database's own SQL, where it can be used again as it is.
+    std::string native;
+    /// It reads the clock in UTC, and not in the session's zone.
+    bool utc = false;
+};
+
+struct Identity {
+    std::optional<std::int64_t> next;
+    std::int64_t increment = 1;
+    bool always = false;
+    /// The sequence behind it, where the database has them.
+    TableName sequence;
+    std::string sequence_options;
+    /// The sequence is named in a default, and may serve other columns too.
+    bool by_default = false;
+    bool owns_sequence = true;
+    /// Ids of deleted rows may be given out again.
+    bool reuses_ids = false;
+};
+
+/// A type, schema or extension that must exist before a table that uses it.
+struct Prerequisite {
+    std::string what;
+    TableName name;
+    std::string create;
+    std::string drop;
+    /// An existing object with another definition could change values.
+    bool must_match = false;
+};
+
+struct Column {
+    std::string name;
+    Type type;
+    bool nullable = true;
+    /// NOT NULL is added only once the rows are in.
+    bool nullable_while_loading = false;
+    Default default_value;
+    std::optional<Identity> identity;
+    bool generated = false;
+    /// The clause that makes it generated, if it needs nothing but the table.
+    std::string generation;
+    std::string on_update;
+    bool invisible = false;
+    std::string comment;
+    std::vector<Prerequisite> prerequisites;
+};
+
+struct IndexPart {
+    std::string column;
+    bool descending = false;
+    /// Only this many characters or bytes are indexed.
+    int prefix = 0;
+    std::string collation;
+};
+
+struct Index {
+    std::string name;
+    bool unique = false;
+    /// Declared as a table constraint.
+    bool constraint = false;
+    std::vector<IndexPart> parts;
+    /// `parts` says it all: no expression, condition or special method.
+    bool plain = true;
+    /// A special method that the engine's whole family has, such as FULLTEXT.
+    std::string method;
+    /// The definition in the database's own SQL.
+    std::string native;
+
+    Strings columns() const { return collect(parts, &IndexPart::column); }
+};
+
+struct ForeignKey {
+    std::string name;
+    Strings columns;
+    TableName parent;
+    Strings parent_columns;
+    std::string on_update = "NO ACTION";
+    std::string on_delete = "NO ACTION";
+    bool match_full = false;
+    /// Further clauses in the database's own SQL.
+    std::string native;
+    bool enforced = true;
+};
+
+struct Check {
+    std::string name;
+    std::string expression;
+};
+
+struct Partition {
+    TableName name;
+    TableName parent;
+    /// Its bounds and own partitioning, in the database's SQL.
+    std::string native;
+};
+
+/// A table that inherits from another, and is no partition.
+struct Child {
+    TableName name;
+    TableName parent;
+    /// A condition that leaves its rows out of an ancestor's.
+    std::string exclusion;
+    /// It has columns that the described table lacks.
+    bool adds_columns = false;
+    std::uint64_t estimated_rows = 0;
+    std::uint64_t estimated_bytes = 0;
+    /// Its rows count as those of the described table.
+    bool is_included = false;
+};
+
+class SourceLines;
+
+struct Table {
+    TableName name;
+    std::vector<Column> columns;
+    std::optional<Index> primary_key;
+    std::vector<Index> indexes;
+    std::vector<ForeignKey> foreign_keys;
+    std::vector<Check> checks;
+    std::string comment;
+    /// What follows the column list in the database's own CREATE TABLE.
+    std::string native_options;
+    std::string collation;
+    bool partitioned = false;
+    std::vector<Partition> partitions;
+    std::vector<TableName> inherits;
+    /// At any depth, and once for each of their parents.
+    std::vector<Child> children;
+    std::vector<Prerequisite> prerequisites;
+    Strings triggers;
+    /// What a copy of the table lacks, and what else its user should know.
+    Strings uncopied;
+    Strings remarks;
+    /// Has snapshots and rollback.
+    bool transactional = true;
+    /// The storage engine, where there is a choice.
+    std::string storage;
+    /// Why the bulk path cannot write to it, if so.
+    std::string bulk_obstacle;
+    /// A hidden column that gives a row's place in storage.
+    std::optional<Column> row_locator;
+    /// How many pages it has, if ranges of them can be read.
+    std::uint64_t pages = 0;
+    /// Row-level security may keep rows from this user.
+    bool hides_rows = false;
+    std::optional<std::uint64_t> estimated_rows;
+    std::uint64_t estimated_bytes = 0;
+    /// Set if its rows are lines of files.
+    std::shared_ptr<SourceLines> lines;
+
+    Column* find(std::string_view column);
+    const Column* find(std::string_view column) const;
+    Strings key() const { return primary_key ? primary_key->columns() : Strings{}; }
+    /// The primary key, then the plain unique indexes.
+    std::vector<const Index*> unique_keys() const;
+    bool is_unique_on(const Strings& names) const;
+    /// Counts the children's rows as its own, but for the tables in `apart` and their children.
+    void include_children(const std::set<TableName>& apart);
+    bool includes_children() const;
+};
+
+Index index_on(const Strings& columns, bool unique);
+std::vector<Type> types_of(std::span<const Column> columns);
+
+/// How the report names things that are left behind.
+std::string label(const Table& table, const Index& index);
+std::string label(const Table& table, const ForeignKey& key);
+std::string label(const Table& table, const Column& column, std::string_view what);
+
+/// The column is part of a key, an index or a foreign key.
+bool in_key(const Table& table, const std::string& column);
+
+/// The position of `name`: exactly, or else as the only match that ignores case.
+std::optional<std::size_t> match_name(std::string_view name, const Strings& names);
+
+}  // namespace rowhaul

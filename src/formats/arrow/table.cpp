@@ -1,0 +1,270 @@
+#include "base/fail.hpp"
+#include "data/arrow/from_arrow.hpp"
+#include "data/convert.hpp"
+#include "formats/arrow/library.hpp"
+#include "formats/folder_columns.hpp"
+#include "io/decoding.hpp"
+
+namespace rowhaul::files {
+namespace {
+
+using Places = std::vector<std::size_t>;
+
+/// Some columns of one file.
+class Part {
+public:
+    /// With no `columns`, all.
+    Part(const StoredFile& file, FileFormat format, const Places& columns, BatchLimits limits)
+        : file_(file), opened_(file.open()), rows_(open(format, columns, limits)) {}
+
+    bridge::StreamImporter& rows() { return rows_; }
+    /// -1 if the file does not say.
+    std::int64_t row_count() const { return row_count_; }
+    std::size_t place_of(const std::string& column) const {
+        return std::ranges::find(rows_.names(), column) - rows_.names().begin();
+    }
+
+    /// Names the file in an error, and blames a change of it first.
+    template <class Action>
+    auto reading(Action action) {
+        try {
+            auto result = in_context(file_.name(), action);
+            file_.check_unchanged(*opened_);
+            return result;
+        } catch (const Error&) {
+            file_.check_unchanged(*opened_);
+            throw;
+        }
+    }
+
+private:
+    bridge::Owned<ArrowArrayStream> open(FileFormat format, const Places& columns,
+                                         BatchLimits limits) {
+        const RowhaulReadRequest request{
+            format == FileFormat::parquet ? rowhaul_parquet : rowhaul_arrow_ipc,
+            fileno(opened_.get()),
+            columns.empty() ? nullptr : columns.data(),
+            columns.size(),
+            limits.rows,
+            limits.bytes};
+        bridge::Owned<ArrowArrayStream> stream;
+        if (const char* failure = columnar::arrow_module().read(&request, &stream, &row_count_))
+            fail("{} cannot be read as {}: {}", file_.name(), to_string(format), failure);
+        return stream;
+    }
+
+    const StoredFile& file_;
+    std::shared_ptr<std::FILE> opened_;
+    std::int64_t row_count_ = -1;
+    bridge::StreamImporter rows_;
+};
+
+/// A table's files, and what is known of them.
+struct Parts {
+    /// One file's column.
+    struct Source {
+        std::size_t place;
+        std::string name;
+    };
+
+    FileSet set;
+    Table table;
+    /// For each file and column.
+    std::vector<std::vector<Source>> sources;
+    /// The columns whose nanoseconds only text can hold.
+    std::vector<bool> too_fine;
+    /// The last columns of `table`, which have no `sources`.
+    std::vector<FolderColumn> folder_columns;
+};
+
+/// A type that holds the values of both.
+std::optional<Type> common_type(Type a, const Type& b) {
+    if (b.native == "null") return a;
+    if (a.native == "null") return b;
+    if (a.kind != b.kind) return std::nullopt;
+    if (a.kind == Kind::json)
+        return a.native == b.native && !a.element ? a : Type{.kind = a.kind, .native = "json"};
+    if (holds(a, b)) return a;
+    if (holds(b, a)) return b;
+    if (a.kind == Kind::integer) return named(integer_type(64), "int64");
+    if (a.kind != Kind::decimal) return std::nullopt;
+    const int scale = std::max(a.scale, b.scale);
+    const int whole = std::max(a.precision - a.scale, b.precision - b.scale);
+    return named_decimal(whole + scale, scale);
+}
+
+class Describer {
+public:
+    explicit Describer(Parts& parts) : parts_(parts), columns_(parts.table.columns) {}
+
+    void go() {
+        parts_.table.estimated_rows = 0;
+        for (const StoredFile& file : parts_.set.files) add_file(file);
+        for (std::size_t i = 0; i < columns_.size(); ++i) {
+            if (parts_.too_fine[i]) keep_nanoseconds(parts_.table, i);
+        }
+        parts_.folder_columns = add_folder_columns(parts_.set, parts_.table);
+    }
+
+private:
+    void add_file(const StoredFile& file) {
+        Part part(file, parts_.set.format, {}, {});
+        const Strings& names = part.rows().names();
+        if (names.size() > most_columns)
+            fail("{} has more than {} columns", file.name(), format_count(most_columns));
+        check_distinct(names, file.name());
+        if (names.empty()) fail("{} has no column", file.name());
+        if (parts_.sources.empty()) {
+            for (const std::string& name : names) columns_.push_back({name, {.native = "null"}});
+            parts_.too_fine.resize(names.size());
+        }
+        const std::string& first = parts_.set.files[0].name();
+        const Places places =
+            match_columns(collect(columns_, &Column::name), first, names, file.name());
+        parts_.sources.push_back(
+            collect(places, [&](std::size_t place) { return Parts::Source{place, names[place]}; }));
+        Places in_nanoseconds;
+        for (std::size_t i = 0; i < columns_.size(); ++i) {
+            const bridge::ColumnImporter& own = part.rows().columns()[places[i]];
+            const auto common = common_type(columns_[i].type, own.type());
+            if (!common) {
+                fail("column {} is {} in {}, and {} in the files before; load them one by one",
+                     columns_[i].name, own.type().native, file.name(), columns_[i].type.native);
+            }
+            columns_[i].type = *common;
+            if (own.has_nanoseconds()) in_nanoseconds.push_back(i);
+        }
+        if (!in_nanoseconds.empty()) look_at_nanoseconds(file, in_nanoseconds);
+        auto& rows = parts_.table.estimated_rows;
+        rows =
+            rows && part.row_count() >= 0 ? std::optional(*rows + part.row_count()) : std::nullopt;
+        parts_.table.estimated_bytes += file.size();
+    }
+
+    /// Most columns of that unit have nothing finer than microseconds.
+    void look_at_nanoseconds(const StoredFile& file, const Places& columns) {
+        const auto& sources = parts_.sources.back();
+        Part part(file, parts_.set.format,
+                  collect(columns, [&](std::size_t i) { return sources[i].place; }), {});
+        while (const auto array = part.reading([&] { return part.rows().next_array(); })) {
+            check_going(parts_.set.stop);
+            for (const std::size_t i : columns) {
+                const std::size_t place = part.place_of(sources[i].name);
+                if (part.rows().columns()[place].is_finer_than_micros(*array->children[place]))
+                    parts_.too_fine[i] = true;
+            }
+        }
+    }
+
+    Parts& parts_;
+    std::vector<Column>& columns_;
+};
+
+class PartsReader : public Reader {
+public:
+    PartsReader(std::shared_ptr<const Parts> parts, const std::vector<Wanted>& columns,
+                BatchLimits limits)
+        : parts_(std::move(parts)), limits_(limits) {
+        const std::size_t own = parts_->sources[0].size();
+        for (std::size_t place = 0; place < columns.size(); ++place) {
+            const Wanted& each = columns[place];
+            if (each.column < own) {
+                wanted_.push_back(each);
+                continue;
+            }
+            from_folders_.push_back(
+                {place, &parts_->folder_columns[each.column - own],
+                 each.is_printed ? printed_text_type(each.type.kind) : each.type});
+        }
+    }
+
+    std::optional<Batch> next() override {
+        for (; file_ < parts_->set.files.size(); ++file_, part_.reset()) {
+            check_going(parts_->set.stop);
+            if (!part_) open_part();
+            auto batch = part_->reading([&] { return part_->rows().next(places_, limits_.rows); });
+            if (!batch) continue;
+            for (std::size_t i = 0; i < wanted_.size(); ++i) conform(i, batch->columns[i]);
+            for (const FromFolder& each : from_folders_) insert(each, *batch);
+            return batch;
+        }
+        return std::nullopt;
+    }
+
+private:
+    struct FromFolder {
+        std::size_t place;
+        const FolderColumn* column;
+        Type type;
+    };
+
+    void insert(const FromFolder& wanted, Batch& batch) const {
+        FieldReader reader(wanted.type, {});
+        auto values = std::make_shared<Values>(wanted.type);
+        while (values->size() < batch.rows) wanted.column->push(file_, reader, *values);
+        batch.columns.insert(batch.columns.begin() + wanted.place, std::move(values));
+    }
+
+    void open_part() {
+        const auto& sources = parts_->sources[file_];
+        part_.emplace(
+            parts_->set.files[file_], parts_->set.format,
+            collect(wanted_, [&](const Wanted& each) { return sources[each.column].place; }),
+            limits_);
+        places_.clear();
+        for (const Wanted& each : wanted_) {
+            places_.push_back(part_->place_of(sources[each.column].name));
+            if (parts_->too_fine[each.column])
+                part_->rows().columns()[places_.back()].deliver_as_text();
+        }
+    }
+
+    /// Gives the values of this file the type that all files share.
+    void conform(std::size_t i, std::shared_ptr<const Values>& values) {
+        const Column& column = parts_->table.columns[wanted_[i].column];
+        const Type& own = part_->rows().columns()[places_[i]].type();
+        if (own.native != column.type.native) {
+            std::vector<Refusal> refusals;
+            values = ColumnConverter(own, column.type, true).convert(values, i, refusals).values;
+            if (!refusals.empty()) fail("column {}: {}", column.name, refusals[0].reason);
+        }
+        if (wanted_[i].is_printed) values = printed_values(column.type, *values);
+    }
+
+    std::shared_ptr<const Parts> parts_;
+    /// Those that the files hold.
+    std::vector<Wanted> wanted_;
+    std::vector<FromFolder> from_folders_;
+    BatchLimits limits_;
+    std::size_t file_ = 0;
+    std::optional<Part> part_;
+    Places places_;
+};
+
+class ColumnarTable : public FileTable {
+public:
+    explicit ColumnarTable(FileSet set) : parts_(std::make_shared<Parts>(std::move(set))) {
+        // These formats are read from their end.
+        for (StoredFile& file : parts_->set.files) {
+            if (compression_of(file) != Compression::none)
+                file = {file.name(), uncompressed(file, parts_->set.stop)};
+        }
+        Describer(*parts_).go();
+    }
+
+    Table describe() override { return parts_->table; }
+    std::unique_ptr<Reader> read(std::vector<Wanted> columns, BatchLimits limits) override {
+        return std::make_unique<PartsReader>(parts_, columns, limits);
+    }
+
+private:
+    std::shared_ptr<Parts> parts_;
+};
+
+}  // namespace
+
+std::shared_ptr<FileTable> columnar_table(FileSet files) {
+    return std::make_shared<ColumnarTable>(std::move(files));
+}
+
+}  // namespace rowhaul::files

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "formats/file_table.hpp"
+#include "formats/text/field_reader.hpp"
+
+namespace rowhaul::files {
+
+/// What folders such as `year=2024` say of all the rows within them.
+struct FolderColumn {
+    std::string name;
+    /// For each file.
+    std::vector<std::optional<std::string>> values;
+
+    /// Adds one row's value.
+    void push(std::size_t file, FieldReader& reader, Values& out) const;
+};
+
+/// Appends them to `table`, save those that its files have themselves.
+std::vector<FolderColumn> add_folder_columns(const FileSet& set, Table& table);
+/// All of them.
+std::vector<FolderColumn> folder_columns(const FileSet& set);
+
+/// A folder's name such as `year=2024`.
+bool is_partition(const std::string& name);
+
+}  // namespace rowhaul::files

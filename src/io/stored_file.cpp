@@ -1,0 +1,106 @@
+#include "io/stored_file.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <vector>
+
+#include "base/fail.hpp"
+#include "base/temporary_file.hpp"
+#include "base/units.hpp"
+
+namespace rowhaul::files {
+namespace {
+
+[[noreturn]] void fail_to(std::string_view action, const std::string& name) {
+    fail(errno == EACCES ? ErrorKind::permission : ErrorKind::failed, "cannot {} {}: {}", action,
+         name, std::generic_category().message(errno));
+}
+
+std::shared_ptr<std::FILE> owned(std::FILE* file, std::string_view action,
+                                 const std::string& name) {
+    if (file == nullptr) fail_to(action, name);
+    return {file, [](std::FILE* opened) { std::fclose(opened); }};
+}
+
+/// Does not wait for a pipe's writer, since that wait could not be cancelled.
+std::shared_ptr<std::FILE> open_path(const std::string& path) {
+    const int descriptor =
+        path == "-" ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return owned(descriptor < 0 ? nullptr : fdopen(descriptor, "r"), "read", path);
+}
+
+std::size_t read_pipe(std::FILE& pipe, std::span<char> room, const std::string& name,
+                      const std::stop_token& stop) {
+    while (true) {
+        check_going(stop);
+        pollfd waiting{.fd = fileno(&pipe), .events = POLLIN};
+        if (poll(&waiting, 1, 50) <= 0) continue;
+        const ssize_t count = read(waiting.fd, room.data(), room.size());
+        if (count >= 0) return count;
+        if (errno != EINTR && errno != EAGAIN) fail_to("read", name);
+    }
+}
+
+}  // namespace
+
+StoredFile::StoredFile(const std::string& path, const std::stop_token& stop) : name_(path) {
+    const auto opened = open_path(path);
+    std::error_code ignored;
+    if (path != "-" && std::filesystem::is_regular_file(path, ignored)) {
+        stamp_ = stamp_of(*opened);
+        return;
+    }
+    const std::string name = path == "-" ? "standard input" : path;
+    *this = {name, [&](std::span<char> room) { return read_pipe(*opened, room, name, stop); }};
+}
+
+StoredFile::StoredFile(std::string name, const ByteSource& source) : name_(std::move(name)) {
+    const std::string action = formatted("keep a copy in {} (TMPDIR) of", temporary_folder());
+    temporary_ = owned(open_nameless_file(), action, name_);
+    std::vector<char> block(256 * kibibyte);
+    while (const std::size_t count = source(block)) {
+        if (std::fwrite(block.data(), 1, count, temporary_.get()) != count) fail_to(action, name_);
+    }
+    if (std::fflush(temporary_.get()) != 0) fail_to(action, name_);
+    stamp_ = stamp_of(*temporary_);
+}
+
+StoredFile::Stamp StoredFile::stamp_of(std::FILE& opened) const {
+    struct stat status{};
+    if (fstat(fileno(&opened), &status) != 0) fail_to("read", name_);
+    return {status.st_ino, static_cast<std::uint64_t>(status.st_size),
+            status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
+
+std::shared_ptr<std::FILE> StoredFile::open() const {
+    auto opened = temporary_ ? temporary_ : open_path(name_);
+    check_unchanged(*opened);
+    return opened;
+}
+
+void StoredFile::check_unchanged(std::FILE& opened) const {
+    if (stamp_of(opened) != stamp_) fail_changed();
+}
+
+void StoredFile::fail_changed() const {
+    fail("{} changed while it was being read; run this again once it is complete", name_);
+}
+
+ByteSource StoredFile::bytes(std::stop_token stop, std::uint64_t from, std::uint64_t to) const {
+    return [file = *this, opened = open(), stop = std::move(stop), offset = from,
+            to](std::span<char> room) mutable -> std::size_t {
+        check_going(stop);
+        const ssize_t count = pread(fileno(opened.get()), room.data(),
+                                    std::min(room.size(), to - offset), static_cast<off_t>(offset));
+        if (count < 0) fail_to("read", file.name_);
+        file.check_unchanged(*opened);
+        offset += count;
+        return count;
+    };
+}
+
+}  // namespace rowhaul::files

@@ -1,0 +1,113 @@
+#include "pipeline/encoded/file_state.hpp"
+
+#include "plan/helper_names.hpp"
+#include "plan/job_rules.hpp"
+
+namespace rowhaul {
+
+std::vector<StateRow> FileState::rows(const std::string& kind, const std::optional<std::string>&) {
+    std::vector<StateRow> rows;
+    for (const CursorFile& file : files_.list()) {
+        const bool is_here = file.place == place_ || file.place.starts_with(place_ + "/");
+        if (is_here && file.cursor.kind == kind) rows.push_back(file.cursor);
+    }
+    return rows;
+}
+
+std::optional<StateRow> FileState::find(const std::string&, const std::string&,
+                                        const std::string& id) {
+    auto file = files_.load(id, target_);
+    if (!file) return std::nullopt;
+    return found_.insert_or_assign(id, std::move(*file)).first->second.cursor;
+}
+
+void FileState::write(const StateChanges& changes) {
+    for (const StateRow& row : changes.removed) files_.remove(row.id);
+}
+
+bool FileState::keeps_rows(const TablePlan& table) {
+    return table.mode == Mode::append && target_.has_rows(table.target.name);
+}
+
+TableName FileState::key_of(const TableName& table) const {
+    return {target_.place_of(table), table.dotted()};
+}
+
+bool FileState::claim(const Run& run, const TableInput& table) {
+    const JobSpec job = job_of_table(run.job, table.own_job);
+    if (job.cursor.empty()) return true;
+    const std::string id = cursor_id(job, run.sessions.ends().source->name_in_state(),
+                                     table.source.name, key_of(table.target_name));
+    if (!files_.try_lock(id)) return false;
+    files_.recover(id, target_);
+    return true;
+}
+
+/// A run from another folder would otherwise add all rows a second time.
+void FileState::check_may_start(const Run& run, const TableRun& table) const {
+    const auto own_job = run.input().tables[table.number].own_job;
+    if (!target_.is_atomic() || job_of_table(given_, own_job).mode) return;
+    fail(
+        "{} has rows, but {} has no cursor for this load; name the right --state-folder, remove "
+        "the file, or add all rows to it with --mode append",
+        target_.location_of(table.plan.target.name), files_.folder().string());
+}
+
+void FileState::skip_sent_rows(Run& run, TableRun& table, const std::string& cursor_id) {
+    const TablePlan& plan = table.plan;
+    const Cursor& cursor = *table.cursor;
+    const auto found = found_.extract(cursor_id);
+    if (!found && keeps_rows(plan)) check_may_start(run, table);
+    if (run.job.dry_run) return;
+    const auto& earlier = cursor.earlier();
+    CursorFile file = earlier ? std::move(found.mapped()) : CursorFile();
+    if (earlier && !plan.job.lookback.empty() && cursor.start_after(*earlier) < file.floor)
+        run.note("rows from before an earlier run's --lookback count as sent, unless they are new");
+    if (earlier && cursor.scope().rewound_to && !earlier->is_time)
+        file.known_from = std::min(file.known_from, *cursor.scope().rewound_to + 1);
+
+    const std::size_t column = *plan.cursor;
+    SentRows& sent =
+        sent_
+            .try_emplace(table.number, std::move(file), earlier && earlier->is_time, column,
+                         plan.source.table.columns[column], files_.archive(cursor_id))
+            .first->second;
+    table.filter = [&table, &sent, column](const Batch& batch) {
+        Batch unsent = sent.unsent(batch);
+        const std::scoped_lock lock(table.mutex);
+        table.cursor->observe(batch[column]);
+        table.rows.read += batch.rows - unsent.rows;
+        table.rows.skipped += batch.rows - unsent.rows;
+        return unsent;
+    };
+}
+
+void FileState::close(const TableRun& table) {
+    const auto sent = sent_.find(table.number);
+    if (sent == sent_.end()) return;
+    const CursorState state = table.cursor->next_state();
+    sent->second.close(table.cursor->start_after(state), state.is_time);
+}
+
+void FileState::prepare(const Run& run, const StateChanges& changes) {
+    for (auto& [number, sent] : sent_) {
+        const TableName& name = run.tables[number].plan.target.name;
+        CursorFile file{*std::ranges::find(changes.stored, name, &StateRow::table),
+                        target_.place_of(name), target_.receipt(name)};
+        sent.move_to(file);
+        files_.prepare(file);
+    }
+}
+
+void FileState::commit(const StateChanges& changes) {
+    for (const StateRow& row : changes.stored) files_.commit(row.id);
+    const Strings emptied =
+        collect(changes.emptied, [&](const TableName& table) { return target_.place_of(table); });
+    for (const CursorFile& file : files_.list()) {
+        if (std::ranges::contains(emptied, file.place) &&
+            !std::ranges::contains(changes.stored, file.cursor.id, &StateRow::id))
+            files_.remove(file.cursor.id);
+    }
+}
+
+}  // namespace rowhaul

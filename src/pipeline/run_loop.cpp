@@ -1,0 +1,84 @@
+#include "pipeline/run_loop.hpp"
+
+#include <filesystem>
+
+#include "base/fail.hpp"
+#include "pipeline/outcome.hpp"
+#include "plan/job_rules.hpp"
+
+namespace rowhaul {
+
+JobSpec checked_job(const JobSpec& given, const Endpoints& ends) {
+    const JobSpec job =
+        checked_job(ends.target->complete(given), ends.source->syntax().value_or(SqlSyntax()),
+                    ends.target->syntax().value_or(SqlSyntax()));
+    check_rejects_apart(job, ends.source->name());
+    check_rejects_apart(job, ends.target->name());
+    return job;
+}
+
+void check_rejects_apart(const JobSpec& job, const std::string& file) {
+    std::error_code ignored;
+    if (!job.rejects.empty() &&
+        std::filesystem::weakly_canonical(std::filesystem::absolute(job.rejects), ignored) == file)
+        fail(ErrorKind::usage,
+             "--rejects names the source or the target; give it a file of its own");
+}
+
+RunLoop::RunLoop(Endpoints its_ends, const JobSpec& given, Observer& its_observer,
+                 const std::stop_token& cancel, Report& its_report, bool is_read_once)
+    : ends(std::move(its_ends)),
+      job(checked_job(given, ends)),
+      observer(its_observer),
+      report(its_report),
+      cancellation(cancel, job.timeout),
+      rejects(job, is_read_once) {}
+
+std::optional<Error> RunLoop::try_once(const std::function<void(Run&)>& attempt) {
+    while (true) {
+        Sessions sessions(ends, cancellation);
+        try {
+            Run run{job, Budget(job), observer, sessions, rejects, report, retry};
+            attempt(run);
+            return std::nullopt;
+        } catch (const StartOver&) {
+            continue;
+        } catch (...) {
+            return sessions.stop(current_error());
+        }
+    }
+}
+
+bool RunLoop::may_pass(const Error& error) const {
+    return error.kind() == ErrorKind::transient && retry.connected && !retry.past_return &&
+           !retry.has_effects && ends.source->lifespan() != Lifespan::one_reading;
+}
+
+void RunLoop::run(const std::function<void(Run&)>& attempt) {
+    try {
+        for (int in_a_row = 0, in_all = 0;; ++in_a_row, ++in_all, ++retry.retries) {
+            const std::uint64_t progress = retry.progress;
+            const auto fault = try_once(attempt);
+            report.retries = retry.retries;
+            if (!fault) return;
+            if (retry.progress > progress) in_a_row = 0;
+            // Ten tries take about a minute.
+            if (!may_pass(*fault) || in_a_row == 10 || in_all == 100) throw Error(*fault);
+            observer.retrying(message_of(*fault));
+            cancellation.sleep(std::chrono::milliseconds(std::min(200 << in_a_row, 10'000)));
+        }
+    } catch (const Error& error) {
+        if (!retry.history) throw;
+        throw Error(error.kind(), error.what() + retry.history->clean_up(error, retry, report));
+    }
+}
+
+void RunLoop::note_rejects() {
+    if (std::ranges::none_of(report.tables,
+                             [](const TableReport& table) { return table.rows.rejected > 0; }))
+        return;
+    report.status = Status::rejects;
+    report.notes.push_back(formatted("the rejected rows are in {}", rejects.path()));
+}
+
+}  // namespace rowhaul

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "api/change_target.hpp"
+#include "sql/target/sql_target.hpp"
+
+namespace rowhaul {
+
+std::shared_ptr<SyncTarget> sync_part(SqlTarget& target);
+
+}  // namespace rowhaul

@@ -1,0 +1,368 @@
+#include "sql/changes/table_applier.hpp"
+
+#include <numeric>
+
+#include "base/fail.hpp"
+#include "pipeline/bad_rows.hpp"
+#include "pipeline/run.hpp"
+#include "sql/target/merge/key_spelling.hpp"
+#include "sql/target/steps.hpp"
+
+namespace rowhaul {
+namespace {
+
+constexpr auto lacks_row = "the target has no such row, and the log leaves out some of its values";
+
+template <class T>
+std::vector<T> picked(const std::vector<T>& all, std::span<const std::size_t> places) {
+    return collect(places, [&](std::size_t place) { return all[place]; });
+}
+
+std::uint64_t excess(std::uint64_t count, std::uint64_t over) {
+    return count > over ? count - over : 0;
+}
+
+std::vector<std::size_t> up_to(std::size_t count) {
+    std::vector<std::size_t> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return numbers;
+}
+
+std::vector<Column> with_origins(std::vector<Column> columns, std::span<const std::size_t> key) {
+    for (std::size_t part = 0; part < key.size(); ++part)
+        columns.push_back({old_column(part), columns[key[part]].type});
+    return columns;
+}
+
+std::vector<Column> ungenerated_columns(const Table& table) {
+    std::vector<Column> columns = table.columns;
+    std::erase_if(columns, [](const Column& column) { return column.generated; });
+    return columns;
+}
+
+std::vector<std::size_t> without_refused(std::size_t rows, std::span<const Refusal> refusals) {
+    std::vector<bool> refused(rows);
+    for (const Refusal& refusal : refusals) refused[refusal.row] = true;
+    auto kept = up_to(rows);
+    std::erase_if(kept, [&](std::size_t row) { return refused[row]; });
+    return kept;
+}
+
+/// Neighbouring keys are on the same pages of an index, and often of the table.
+RowNumbers in_key_order(RowNumbers numbers, const Values& keys) {
+    if (keys.width() == sizeof(std::int64_t))
+        std::ranges::stable_sort(numbers, {},
+                                 [&](std::size_t row) { return keys.at<std::int64_t>(row); });
+    return numbers;
+}
+
+}  // namespace
+
+TableApplier::TableApplier(Connection& target, const SyncedTable& table, std::size_t number,
+                           OwnRows& own, Rejects& rejects)
+    : target_(target),
+      dialect_(target.dialect()),
+      table_(table),
+      plan_(*table.plan),
+      number_(number),
+      own_(own),
+      rejects_(rejects),
+      stored_(plan_.stored_columns()),
+      identifying_(table.key.empty() ? up_to(stored_.size()) : table.key),
+      key_(collect(picked(stored_, table.key), &Column::name)),
+      same_key_(dialect_.matching("_t", key_, "_s", key_)),
+      incoming_(target, plan_, "rows", stored_, plan_.written),
+      to_delete_(target, plan_, "doomed", picked(stored_, identifying_),
+                 picked(plan_.written, identifying_)),
+      moved_(target, plan_, "moved", with_origins(stored_, table.key),
+             with_origins(plan_.written, table.key)),
+      completed_(target, plan_, "whole",
+                 key_.empty() ? ungenerated_columns(plan_.target) : stored_) {
+    for (std::size_t i = 0; i < plan_.source.table.columns.size(); ++i) {
+        const bool nullable = plan_.written[i].nullable && !std::ranges::contains(table.key, i);
+        converters_.emplace_back(table.logged.after[i].type, plan_.written[i].type, nullable);
+    }
+}
+
+void TableApplier::apply(const NetChanges& net, const Batch& before, const Batch& after,
+                         RowCounts& counts) {
+    counts_ = &counts;
+    if (net.truncates) {
+        truncate();
+    } else if (net.deletes.size() + net.upserts.size() == net.unsure_deletes + net.unsure_upserts) {
+        // None of the changes would show it, and their rows would hide it.
+        check_not_emptied();
+    }
+    const auto write = [&](const RowNumbers& numbers, std::span<const std::size_t> left_out,
+                           bool staged, const Write& round) {
+        if (numbers.empty()) return;
+        const Rows rows = convert(
+            after, key_.empty() ? numbers : in_key_order(numbers, after[table_.key[0]]), left_out);
+        write_or_reject(rows.read, rows.written, staged, round);
+    };
+    const auto in_order = [&] {
+        const Strings overwriting = complete_moved(net, before, after);
+        const std::uint64_t deleted = delete_rows(before, net.deletes);
+        count_deleted(deleted);
+        missed(excess(net.deletes.size(), deleted + net.unsure_deletes));
+        std::uint64_t added = 0;
+        write(net.upserts, {}, true, [&](const Batch& rows) { added += upsert(rows); });
+        *own_.count += added;
+        missed(excess(added, net.unsure_upserts));
+        for (const auto& rows : net.incomplete) {
+            write(rows.in_place, rows.left_out, true, [&](const Batch& written) {
+                const std::uint64_t lacking = excess(written.rows, update(rows.left_out));
+                if (lacking > own_.rejected) missed(lacking);
+                if (lacking > 0) fail(ErrorKind::bad_row, lacks_row);
+            });
+        }
+        if (!overwriting.empty()) {
+            count_deleted(target_.execute(dialect_.delete_matching(
+                plan_.target, completed_.name(), key_, "(" + join(overwriting, " OR ") + ")")));
+            const std::uint64_t moved = insert_from(completed_, table_.rule == DuplicateRule::skip);
+            *own_.count += moved;
+            counts.skipped += completed_.rows() - moved;
+        }
+        write(net.inserts, {}, table_.rule == DuplicateRule::skip && !key_.empty(),
+              [&](const Batch& rows) { insert(rows); });
+    };
+    key_.empty() ? in_order() : with_lookups(target_, in_order);
+}
+
+void TableApplier::check_not_emptied() {
+    if (!target_.finds("SELECT 1 FROM " + dialect_.own_rows(plan_.target)) && own_.count != 0)
+        throw ResyncRequired({number_}, "the target's was emptied", true);
+}
+
+void TableApplier::count_deleted(std::uint64_t rows) {
+    own_.count = excess(*own_.count, rows);
+}
+
+void TableApplier::missed(std::uint64_t rows) {
+    if (rows > own_.rejected)
+        throw ResyncRequired({number_}, "the target lacks a row that the source has changed", true);
+    own_.rejected -= rows;
+}
+
+Strings TableApplier::misspelt(const ScratchTable& rows) {
+    const MaybeSql sql = keys_spelt_otherwise(dialect_, plan_, rows.sql_name());
+    return sql ? first_cells(target_.query(*sql)) : Strings();
+}
+
+void TableApplier::reject(const Reject& row) {
+    rejects_.add(plan_, row);
+    ++counts_->rejected;
+    ++own_.rejected;
+}
+
+void TableApplier::truncate() {
+    const std::uint64_t deleted = target_.execute("DELETE FROM " + dialect_.own_rows(plan_.target));
+    if (deleted > (own_.shared ? 0 : *own_.count))
+        throw ResyncRequired({number_}, "it was truncated", true);
+    own_.count = own_.rejected = 0;
+    own_.shared = false;
+}
+
+TableApplier::Rows TableApplier::convert(const Batch& after, const RowNumbers& numbers,
+                                         std::span<const std::size_t> left_out) {
+    Rows rows{after.take(numbers), {.rows = numbers.size()}};
+    std::vector<Refusal> refusals;
+    for (std::size_t i = 0; i < converters_.size(); ++i) {
+        Conversion conversion = converters_[i].convert(rows.read.columns[i], i, refusals);
+        rows.written.columns.push_back(std::move(conversion.values));
+        counts_->zero_dates_to_null += conversion.zero_date_rows.size();
+    }
+    rows.written = mapped(std::move(rows.written), plan_.constants);
+    std::erase_if(refusals, [&](const Refusal& refusal) {
+        return std::ranges::contains(left_out, refusal.column);
+    });
+    rows.kept = without_refused(numbers.size(), refusals);
+    if (refusals.empty()) return rows;
+    std::ranges::stable_sort(refusals, {}, &Refusal::row);
+    const auto repeats = std::ranges::unique(refusals, {}, &Refusal::row);
+    refusals.erase(repeats.begin(), repeats.end());
+    for (const Refusal& refusal : refusals) {
+        reject(make_reject(plan_, table_.logged.after, rows.read, refusal.row, refusal.row,
+                           refusal_error(plan_, rows.read, refusal)));
+    }
+    return {rows.read.take(rows.kept), rows.written.take(rows.kept), rows.kept};
+}
+
+Batch TableApplier::identities(const Batch& before, const RowNumbers& numbers,
+                               std::vector<std::size_t>& kept) {
+    const Batch read = before.take(numbers);
+    Batch written{.rows = read.rows};
+    std::vector<Refusal> refusals;
+    for (std::size_t i = 0; i < std::min(identifying_.size(), converters_.size()); ++i)
+        written.columns.push_back(
+            converters_[identifying_[i]].convert(read.columns[i], i, refusals).values);
+    // The target cannot have a row with such a value.
+    kept = without_refused(read.rows, refusals);
+    return key_.empty() ? mapped(std::move(written), plan_.constants) : written;
+}
+
+void TableApplier::write_or_reject(const Batch& read, const Batch& written, bool staged,
+                                   const Write& write) {
+    const auto attempt = [&](std::uint64_t first, std::uint64_t count) {
+        const Batch rows = slice({&written, 1}, first, count)[0];
+        if (staged) incoming_.reset();
+        return try_step(target_, [&] {
+            if (staged) incoming_.add(rows);
+            if (staged && !misspelt(incoming_).empty()) fail(ErrorKind::duplicate, spelt_otherwise);
+            write(rows);
+        });
+    };
+    const auto set_aside = [&](std::uint64_t row, const Error& fault) {
+        reject(make_reject(plan_, table_.logged.after, read, row, 0, fault));
+        return true;
+    };
+    BadRowSearch{attempt, set_aside}.run(0, written.rows);
+}
+
+std::uint64_t TableApplier::delete_rows(const Batch& before, const RowNumbers& numbers) {
+    if (numbers.empty()) return 0;
+    std::vector<std::size_t> kept;
+    Batch to_delete =
+        identities(before, key_.empty() ? numbers : in_key_order(numbers, before[0]), kept);
+    if (kept.empty()) return 0;
+    if (kept.size() < to_delete.rows) to_delete = to_delete.take(kept);
+    to_delete_.reset();
+    to_delete_.add(to_delete);
+    if (key_.empty()) return delete_copies(to_delete);
+    // The row that such a key finds is another one.
+    if (const Strings others = misspelt(to_delete_); !others.empty())
+        target_.execute(formatted("DELETE FROM {} WHERE {} IN ({})", to_delete_.sql_name(),
+                                  position_column, join(others, ", ")));
+    return target_.execute(dialect_.delete_matching(plan_.target, to_delete_.name(), key_, ""));
+}
+
+/// Not every database can name one of two equal rows. So all go, and those that stay come back.
+std::uint64_t TableApplier::delete_copies(const Batch& to_delete) {
+    // Far cheaper than a fingerprint, and an index may serve it.
+    std::string near = "1 = 1";
+    for (std::size_t i = 0; i < stored_.size() && near == "1 = 1"; ++i) {
+        if (plan_.written[i].type.kind != Kind::integer || stored_[i].type.kind != Kind::integer ||
+            to_delete[i].has_nulls())
+            continue;
+        const auto [low, high] =
+            std::ranges::minmax(collect(up_to(to_delete.rows), [&](std::size_t row) {
+                return to_delete[i].at<std::int64_t>(row);
+            }));
+        near = formatted("{} BETWEEN {} AND {}", dialect_.quote(stored_[i].name), low, high);
+    }
+    const Strings names = collect(ungenerated_columns(plan_.target), &Column::name);
+    const std::string columns = dialect_.list(names);
+    const std::string print = dialect_.fingerprint(stored_);
+    const std::string table = dialect_.own_rows(plan_.target);
+    completed_.reset();
+    const std::uint64_t staying = completed_.add_selected(
+        {columns},
+        formatted(
+            "FROM (SELECT {0}, _copies, row_number() OVER (PARTITION BY _f ORDER BY _f) AS _n "
+            "FROM (SELECT {0}, {1} AS _f FROM {2} WHERE {3}) _h JOIN (SELECT _g, count(*) AS "
+            "_copies FROM (SELECT {1} AS _g FROM {4}) _i GROUP BY _g) _d ON _f = _g) _a "
+            "WHERE _n > _copies",
+            columns, print, table, near, to_delete_.sql_name()),
+        "_n");
+    const std::uint64_t deleted = target_.execute(
+        formatted("DELETE FROM {0} WHERE {1} AND {2} IN (SELECT _g FROM (SELECT DISTINCT {2} AS _g "
+                  "FROM {3}) _i)",
+                  table, near, print, to_delete_.sql_name()));
+    if (staying == 0) return deleted;
+    target_.execute(formatted("{}SELECT {} FROM {}", dialect_.insert_into(plan_.target.name, names),
+                              columns, completed_.sql_name()));
+    return deleted - staying;
+}
+
+std::uint64_t TableApplier::update(std::span<const std::size_t> left_out) {
+    Strings changing;
+    std::vector<Column> fixed;
+    for (std::size_t i = 0; i < stored_.size(); ++i) {
+        if (std::ranges::contains(table_.key, i) || std::ranges::contains(left_out, i)) continue;
+        stored_[i].identity&& stored_[i].identity->always ? fixed.push_back(stored_[i])
+                                                          : changing.push_back(stored_[i].name);
+    }
+    // A row whose fixed values changed does not count as found.
+    const std::string condition =
+        same_key_ + (fixed.empty() ? "" : " AND " + dialect_.identical("_t", fixed));
+    if (!changing.empty())
+        return target_.execute(
+            dialect_.update_from(plan_.target, incoming_.name(), changing, condition, true));
+    return target_
+        .query(formatted("SELECT count(*) FROM {} _s JOIN {} _t ON {}", incoming_.sql_name(),
+                         dialect_.own_rows(plan_.target), condition))
+        .at(0)
+        .integer(0);
+}
+
+std::uint64_t TableApplier::upsert(const Batch& rows) {
+    const std::uint64_t updated = update({});
+    const std::uint64_t added = updated >= rows.rows ? 0 : insert_from(incoming_, true);
+    if (updated + added >= rows.rows) return added;
+    target_.execute(dialect_.delete_matching(plan_.target, incoming_.name(), key_, ""));
+    insert_from(incoming_, false);
+    return added;
+}
+
+void TableApplier::insert(const Batch& rows) {
+    if (table_.rule == DuplicateRule::skip && !key_.empty()) {
+        const std::uint64_t added = insert_from(incoming_, true);
+        *own_.count += added;
+        counts_->skipped += rows.rows - added;
+        return;
+    }
+    if (!writer_) writer_ = target_.write(destination_of(plan_));
+    if (writer_->write({&rows, 1}) != rows.rows)
+        fail(ErrorKind::bad_row, "a trigger or rule of the table kept it out");
+    *own_.count += rows.rows;
+}
+
+std::uint64_t TableApplier::insert_from(const ScratchTable& rows, bool only_missing) {
+    const Strings names = collect(stored_, &Column::name);
+    std::string sql =
+        formatted("{}SELECT {} FROM {} _s", dialect_.insert_into(plan_.target.name, names),
+                  dialect_.list(names, "_s."), rows.sql_name());
+    if (only_missing) {
+        sql += formatted(" LEFT JOIN {} _t ON {} WHERE {}", dialect_.own_rows(plan_.target),
+                         same_key_, dialect_.is_null("_t." + dialect_.quote(key_[0])));
+    }
+    return target_.execute(sql);
+}
+
+Strings TableApplier::complete_moved(const NetChanges& net, const Batch& before,
+                                     const Batch& after) {
+    Strings overwriting;
+    const Strings origins = old_columns(key_.size());
+    for (const auto& group : net.incomplete) {
+        if (group.moved.empty()) continue;
+        if (overwriting.empty()) completed_.reset();
+        Rows rows = convert(after, group.moved, group.left_out);
+        std::vector<std::size_t> found;
+        extend(rows.written.columns,
+               identities(before, picked(group.origins, rows.kept), found).columns);
+        const std::uint64_t new_keys =
+            std::ranges::lower_bound(rows.kept, group.new_keys) - rows.kept.begin();
+        overwriting.push_back(
+            formatted("_s.{} BETWEEN {} AND {}", position_column, completed_.rows() + new_keys,
+                      static_cast<std::int64_t>(completed_.rows() + rows.kept.size()) - 1));
+        if (rows.kept.empty()) continue;
+        moved_.reset();
+        moved_.add(rows.written);
+        const auto item = [&](std::size_t i) {
+            return (std::ranges::contains(group.left_out, i) ? "_t." : "_s.") +
+                   dialect_.quote(stored_[i].name);
+        };
+        const std::uint64_t completed =
+            completed_.add_selected(collect(up_to(stored_.size()), item),
+                                    formatted("FROM {} _s JOIN {} _t ON {}", moved_.sql_name(),
+                                              dialect_.own_rows(plan_.target),
+                                              dialect_.matching("_t", key_, "_s", origins)),
+                                    formatted("_s.{}", position_column));
+        if (completed < rows.kept.size())
+            throw ResyncRequired({number_}, formatted("a row's key was changed, but {}", lacks_row),
+                                 true);
+    }
+    return overwriting;
+}
+
+}  // namespace rowhaul

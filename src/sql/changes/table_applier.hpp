@@ -1,0 +1,85 @@
+#pragma once
+
+#include "api/change_target.hpp"
+#include "data/convert.hpp"
+#include "pipeline/rejects.hpp"
+#include "plan/plan.hpp"
+#include "sql/changes/scratch_table.hpp"
+#include "sql/connection.hpp"
+
+namespace rowhaul {
+
+/// Applies net changes to one table, a few statements at a time, within the caller's transaction.
+class TableApplier {
+public:
+    /// Keeps the counts in `own` current.
+    TableApplier(Connection& target, const SyncedTable& table, std::size_t number, OwnRows& own,
+                 Rejects& rejects);
+
+    /// Counts what it skips, rejects and converts in `counts`. This and the next throw
+    /// ResyncRequired if the target turns out to have lost rows.
+    void apply(const NetChanges& net, const Batch& before, const Batch& after, RowCounts& counts);
+    void check_not_emptied();
+    void count_deleted(std::uint64_t rows);
+
+private:
+    struct Rows {
+        /// As read, and as written.
+        Batch read;
+        Batch written;
+        /// Their places among the numbers that were asked for.
+        std::vector<std::size_t> kept;
+    };
+    using Write = std::function<void(const Batch& written)>;
+
+    Rows convert(const Batch& after, const RowNumbers& numbers,
+                 std::span<const std::size_t> left_out = {});
+    /// The values by which the target's rows are found. `kept` is as in Rows.
+    Batch identities(const Batch& before, const RowNumbers& numbers,
+                     std::vector<std::size_t>& kept);
+    /// Rows that the database refuses are found by halving, and rejected.
+    void write_or_reject(const Batch& read, const Batch& written, bool staged, const Write& write);
+
+    /// The positions of those that match a row of the target only by its collation.
+    Strings misspelt(const ScratchTable& rows);
+    void reject(const Reject& row);
+    /// The target lacks this many rows that changes were meant for.
+    void missed(std::uint64_t rows);
+
+    void truncate();
+    /// These two return how many rows they found.
+    std::uint64_t delete_rows(const Batch& before, const RowNumbers& numbers);
+    std::uint64_t delete_copies(const Batch& to_delete);
+    /// Returns how many it did not find, and added.
+    std::uint64_t upsert(const Batch& rows);
+    void insert(const Batch& rows);
+    std::uint64_t update(std::span<const std::size_t> left_out);
+    std::uint64_t insert_from(const ScratchTable& rows, bool only_missing);
+    /// Returns the conditions for those of `completed_` that take the place of any row in their
+    /// way.
+    Strings complete_moved(const NetChanges& net, const Batch& before, const Batch& after);
+
+    Connection& target_;
+    const Dialect& dialect_;
+    const SyncedTable& table_;
+    const TablePlan& plan_;
+    const std::size_t number_;
+    OwnRows& own_;
+    Rejects& rejects_;
+    RowCounts* counts_ = nullptr;
+    std::vector<Column> stored_;
+    /// Places among the written columns: the key, or all.
+    std::vector<std::size_t> identifying_;
+    Strings key_;
+    std::string same_key_;
+    std::vector<ColumnConverter> converters_;
+    std::unique_ptr<Writer> writer_;
+    ScratchTable incoming_;
+    ScratchTable to_delete_;
+    /// Rows with new keys: first with their old ones, then with the values that the log left out.
+    /// For a table without a key, the second holds the copies of doomed rows that are to stay.
+    ScratchTable moved_;
+    ScratchTable completed_;
+};
+
+}  // namespace rowhaul

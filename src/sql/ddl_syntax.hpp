@@ -1,0 +1,74 @@
+#pragma once
+
+#include "sql/query_syntax.hpp"
+
+namespace rowhaul {
+
+struct Statement {
+    /// Empty for one that is only a guard.
+    std::string sql;
+    /// If set, the copy goes on when the statement fails, and reports this as left behind.
+    std::string optional;
+    /// A query. If it finds a row, the statement counts as failed.
+    std::string guard;
+    /// The index that it makes, which an interrupted run may have made already.
+    std::string index;
+};
+
+using Statements = std::vector<Statement>;
+
+/// A table that is filled under the name `work`, and gets its own when all are complete.
+struct NewTable {
+    Table table;
+    TableName work;
+};
+
+/// The part of a dialect that makes, changes and drops tables.
+class DdlSyntax : public QuerySyntax {
+public:
+    using QuerySyntax::QuerySyntax;
+
+    /// What must exist before a table can be made in the schema.
+    virtual std::vector<Prerequisite> schema_prerequisites(const std::string& /*schema*/) const {
+        return {};
+    }
+    /// The name of a hidden column that numbers a new table's rows as they arrive, if it has one.
+    virtual MaybeSql hidden_row_id(const Table& /*table*/) const { return std::nullopt; }
+    /// Makes the work table, with only what must be there before the rows.
+    virtual Statements create(const NewTable& table) const = 0;
+    /// Adds keys and indexes to the filled work table.
+    virtual Statements build(const NewTable& table) const = 0;
+    /// Gives all work tables their own names and foreign keys, as one step.
+    virtual Statements publish(std::span<const NewTable> tables) const = 0;
+    /// `table` has its new `estimated_rows`. Nothing if it needs no statistics.
+    virtual MaybeSql analyze(const Table& table) const = 0;
+    /// Moves an existing table's identities past the ids that were written, within a transaction.
+    virtual Statements advance_identities(const Table& /*table*/) const { return {}; }
+    /// The same, and for certain on to each one's `next`. Outside a transaction where DDL commits.
+    virtual Statements continue_identities(const Table& table) const {
+        return advance_identities(table);
+    }
+    /// Moves a sequence on to the `next` of another database's, and never back.
+    virtual MaybeSql advance_sequence(const TableName& /*sequence*/,
+                                      const Identity& /*other*/) const {
+        return std::nullopt;
+    }
+    /// A column's name and type, without any rule.
+    virtual std::string bare_column(const Column& column) const;
+    /// `definition` is what follows the name in CREATE TABLE.
+    virtual std::string create_if_absent(const TableName& table,
+                                         const std::string& definition) const;
+    virtual std::string drop_if_present(const TableName& table) const;
+    virtual std::string add_column(const TableName& table, const Column& column) const;
+    /// `column` is as SQL spells it.
+    virtual std::string drop_column(const TableName& table, const std::string& column) const;
+    virtual std::string drop_foreign_key(const TableName& table, const std::string& key) const;
+    virtual std::string drop_index(const TableName& table, const Index& index) const;
+    /// It is only shown to users.
+    virtual std::string drop_trigger(const TableName& table, const std::string& trigger) const;
+
+    /// "FOREIGN KEY (...) REFERENCES ...", with `parent` for the key's own.
+    std::string foreign_key_clause(const ForeignKey& key, const TableName& parent) const;
+};
+
+}  // namespace rowhaul

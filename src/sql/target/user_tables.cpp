@@ -1,0 +1,194 @@
+#include "sql/target/user_tables.hpp"
+
+#include "base/fail.hpp"
+#include "base/fail_point.hpp"
+#include "plan/job_rules.hpp"
+#include "sql/target/in_database.hpp"
+#include "sql/target/merge/cycle.hpp"
+#include "sql/target/sequences.hpp"
+#include "sql/target/steps.hpp"
+
+namespace rowhaul {
+
+UserTables::UserTables(Run& run, SqlTarget& sql, CreatedObjects& created_objects)
+    : run_(run),
+      plan_(run.plan),
+      sql_(sql),
+      created_objects_(created_objects),
+      target_(*sql.connection()),
+      dialect_(target_.dialect()),
+      triggers_(run, target_) {
+    // Before any row is loaded in vain.
+    for (const TableRun& table : run.tables) {
+        if (table.plan.mode == Mode::replace)
+            table.doing("", [&] { require_deletable(table.plan.target); });
+    }
+}
+
+bool UserTables::needs_source() const {
+    return triggers_.any() || std::ranges::any_of(plan_.tables, [](const TablePlan& table) {
+               return table.exists && !table.is_staged();
+           });
+}
+
+void UserTables::stream(TableRun& table, bool commits) {
+    if (table.left_alone) return;
+    if (table.plan.runs_in_database()) return fill_in_database(run_, table, target_);
+    // One connection writes, so more readers help only with a slow query, and would mix the order.
+    if (!table.plan.job.split_by.empty() && table.plan.reads_chunks()) {
+        table.doing("reading the source", [&] {
+            table.split = split_rows(*run_.readers()[0], table.plan.source_table, table.source,
+                                     table.plan.job.split_by, run_.budget);
+        });
+    }
+
+    std::optional<SegmentWriter> writer;
+    table.doing("writing the target", [&] { writer.emplace(run_, table, target_); });
+    Pump pump{.readers = run_.readers(), .write = [&](std::size_t, const Segment& segment) {
+                  const std::uint64_t stored = writer->write(segment);
+                  fail_point("segment-written");
+                  cannot_start_over_ |=
+                      !table.plan.is_staged() && (commits || !table.plan.target.transactional);
+                  if (!commits) return;
+                  commit_and_go_on();
+                  table.committed += stored;
+              }};
+    if (commits) pump.segment_rows = table.plan.job.write_batch_rows;
+    pump_rows(run_, all_chunks(table), pump);
+}
+
+void UserTables::stage() {
+    for (TableRun& table : run_.tables) {
+        if (spares_rejected(table.plan)) {
+            table.doing("creating a temporary table for the old versions of rejected rows",
+                        [&] { old_versions_.try_emplace(table.number, run_, table, target_); });
+        }
+        if (table.plan.route != Route::temporary_staging) continue;
+        table.doing("creating a temporary table to match rows in", [&] {
+            target_.execute(dialect_.create_staging(table.plan.staging_table,
+                                                    table.plan.stored_columns(), true));
+        });
+        if (!sql_.is_in_load(target_)) target_.execute("BEGIN");
+        stream(table, false);
+        sql_.commit_step(target_);
+        prepare_staging(target_, table.plan.staging_table, table.plan.key);
+        fail_point("staged");
+    }
+}
+
+void UserTables::add_columns() {
+    for (const TableRun& table : run_.tables) {
+        const TableName& name = table.plan.target.name;
+        for (const Column& column : table.plan.added) {
+            if (sql_.is_in_load(target_) && !dialect_.can.transactional_ddl) {
+                fail(
+                    "table {}: in {}, adding column {} would commit the transform's statements "
+                    "half-way; add it before the load",
+                    shown(name), dialect_.can.engine, column.name);
+            }
+            const std::string drop = dialect_.drop_column(name, dialect_.quote(column.name));
+            table.doing("adding column " + column.name,
+                        [&] { target_.execute(dialect_.add_column(name, column)); });
+            if (!dialect_.can.transactional_ddl && run_.job.commit == CommitScope::load &&
+                table.plan.target.transactional)
+                created_objects_.undo.push_back(drop);
+            run_.note(formatted("column {} is added to table {}", column.name,
+                                shown(table.plan.target.name)));
+        }
+    }
+}
+
+void UserTables::begin() {
+    sql_.begin_load();
+    sql_.hand_over_load();
+    // A deferred check could not name its row. But a trigger, or a deletion, may need the delay.
+    const auto may_need_delay = [](const TablePlan& table) {
+        return !table.target.triggers.empty() || table.mode == Mode::replace;
+    };
+    const bool at_once = takes_rejects(run_.job) ||
+                         (!delays_checks_ && std::ranges::none_of(plan_.tables, may_need_delay));
+    if (at_once) target_.execute_if_any(dialect_.check_at_once());
+}
+
+void UserTables::commit_and_go_on() {
+    run_.rejects.flush();
+    target_.execute("COMMIT");
+    begin();
+}
+
+void UserTables::write(std::map<std::size_t, RowsToDelete> to_delete) {
+    if (!dialect_.can.transactional_ddl) add_columns();
+    begin();
+    if (dialect_.can.transactional_ddl) add_columns();
+    const auto groups = collect(plan_.order, [&](const Group& group) {
+        std::vector<StagedRows*> rows;
+        for (const std::size_t number : group.tables) {
+            TableRun& table = run_.tables[number];
+            if (table.plan.is_staged())
+                rows.push_back(&staged_.try_emplace(number, run_, table, target_).first->second);
+        }
+        return rows;
+    });
+    for (const auto& [number, rows] : staged_) {
+        if (rows.table().plan.mode == Mode::replace)
+            to_delete.emplace(number, replaced_rows(dialect_, rows));
+    }
+    Deletion deletion(target_, plan_.order, to_delete);
+    for (auto& [number, rows] : staged_) {
+        run_.observer.entered(number, Stage::applying);
+        const std::string staying =
+            to_delete.contains(number) ? formatted("NOT ({})", to_delete.at(number).condition("_t"))
+                                       : "";
+        rows.table().doing("matching its rows", [&] { rows.settle(staying); });
+    }
+    const auto with_old_versions =
+        [&](const std::function<void(OldVersions&, RowsToDelete&)>& step) {
+            for (auto& [number, versions] : old_versions_) {
+                run_.tables[number].doing("keeping the old version of a rejected row",
+                                          [&] { step(versions, to_delete.at(number)); });
+            }
+        };
+    with_old_versions(&OldVersions::spare);
+    deletion.make_room();
+    with_old_versions([](OldVersions& versions, RowsToDelete&) { versions.stand_aside(); });
+    // A reader must never see a replace half done.
+    const bool commits = run_.job.commit == CommitScope::batch && to_delete.empty();
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+        const Group& group = plan_.order[i];
+        if (group.cyclic && groups[i].size() == group.tables.size()) {
+            run_.tables[group.tables[0]].doing("writing the target",
+                                               [&] { apply_cycle(target_, groups[i]); });
+            continue;
+        }
+        for (const std::size_t number : group.tables) {
+            TableRun& table = run_.tables[number];
+            if (!staged_.contains(number)) {
+                if (!triggers_.have_filled(table)) stream(table, commits);
+                continue;
+            }
+            const std::function<void()> commit = [&] {
+                cannot_start_over_ |= table.plan.rule == DuplicateRule::error && !table.cursor;
+                commit_and_go_on();
+            };
+            table.doing("writing the target",
+                        [&] { staged_.at(number).apply(commits ? commit : nullptr); });
+        }
+        fail_point("table-applied");
+    }
+    with_old_versions(&OldVersions::restore);
+    deletion.delete_rest();
+    triggers_.check_all();
+    for (const TableRun& table : run_.tables) {
+        if (table.plan.route == Route::temporary_staging)
+            target_.execute(dialect_.drop_temporary(table.plan.staging_table));
+        if (!table.plan.exists || table.kept_rows() == 0) continue;
+        // Beside rows of its own, the source's next id would mean nothing to the table.
+        const Table written =
+            table.plan.has_rows == false || table.plan.mode == Mode::replace
+                ? with_next_ids(table.plan)
+                : Table{.name = table.plan.target.name, .columns = table.plan.stored_columns()};
+        execute_all(run_, target_, dialect_.advance_identities(written), true);
+    }
+}
+
+}  // namespace rowhaul
