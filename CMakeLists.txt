@@ -19,6 +19,7 @@ option(ROWHAUL_PYTHON "Build the Python module" OFF)
 include(cmake/dependencies.cmake)
 find_package(CLI11 REQUIRED)
 find_package(Parquet REQUIRED)
+find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 find_path(QUICKJS_INCLUDE_DIR quickjs/quickjs.h REQUIRED)
 
@@ -40,6 +41,7 @@ rowhaul_layer(pipeline PUBLIC rowhaul_plan nlohmann_json::nlohmann_json
               PRIVATE rowhaul_pipeline_script)
 rowhaul_layer(sql PUBLIC rowhaul_pipeline rowhaul_io)
 
+rowhaul_connector(duckdb PUBLIC rowhaul_sql)
 rowhaul_connector(files PUBLIC rowhaul_pipeline rowhaul_formats)
 rowhaul_connector(http PUBLIC rowhaul_pipeline rowhaul_formats rowhaul_io_http)
 rowhaul_connector(mysql PUBLIC rowhaul_sql
@@ -80,6 +82,7 @@ target_link_libraries(rowhaul PRIVATE rowhaul_app_cli)
 
 set_target_properties(rowhaul PROPERTIES BUILD_RPATH "$ORIGIN/../lib")
 rowhaul_module(arrow formats/arrow/module Parquet::parquet_shared)
+rowhaul_module(duckdb connectors/duckdb/module ${DUCKDB_LIBRARY})
 
 # The library: rowhaul::rowhaul, from find_package(rowhaul). Its run path finds the modules.
 add_library(rowhaul_library INTERFACE)

@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import itertools
+import re
 import socket
 from pathlib import Path
 
@@ -10,6 +12,8 @@ import pytest
 pytest.register_assert_rewrite("harness", "conformance")
 
 from harness.databases import SqliteDatabase, database_on, serial_numbers  # noqa: E402
+from harness.duckdb_file import DuckDbDatabase  # noqa: E402
+from harness.matrix import is_able  # noqa: E402
 from harness.runner import Copy, Rowhaul  # noqa: E402
 from harness.servers import MariaDb, MySql, Postgres  # noqa: E402
 
@@ -27,6 +31,25 @@ SERVERS = {
     "mysql": lambda: MySql(FAST_MYSQL),
     "mariadb": lambda: MariaDb(FAST_MYSQL),
 }
+FILES = {"sqlite": (SqliteDatabase, ".db"), "duckdb": (DuckDbDatabase, ".duckdb")}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="a few tests of each file")
+
+
+def quick_sample(tests):
+    """The first case of every fourth test, without the servers that are slow to start."""
+    fast = [test for test in tests if not re.search("mysql|postgres15", test.name)]
+    functions = itertools.groupby(fast, lambda test: test.originalname)
+    return [next(cases) for _, cases in functions][::4]
+
+
+def pytest_collection_modifyitems(config, items):
+    items[:] = filter(is_able, items)
+    if config.getoption("quick"):
+        files = itertools.groupby(items, lambda test: test.path)
+        items[:] = [test for _, tests in files for test in quick_sample(tests)]
 
 
 @pytest.fixture(scope="session")
@@ -50,8 +73,9 @@ def new_database(server, tmp_path):
     with contextlib.ExitStack() as made:
 
         def make(engine, *options):
-            if engine == "sqlite":
-                database = SqliteDatabase(tmp_path / f"db{next(serial_numbers)}.db")
+            if engine in FILES:
+                kind, ending = FILES[engine]
+                database = kind(tmp_path / f"db{next(serial_numbers)}{ending}")
             else:
                 database = database_on(server(engine), *options)
             made.callback(database.drop)

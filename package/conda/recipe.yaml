@@ -34,6 +34,7 @@ build:
     - run_path() { patchelf --force-rpath --set-rpath "\$ORIGIN/$1:\$ORIGIN/$1/mariadb" "$2"; }
     - run_path ../lib "$PREFIX/bin/rowhaul"
     - run_path . "$PREFIX/lib/librowhaul_arrow.so"
+    - run_path . "$PREFIX/lib/librowhaul_duckdb.so"
     - run_path ../../.. "$SP_DIR/rowhaul/_native.abi3.so"
 
 requirements:
@@ -52,6 +53,7 @@ requirements:
     - libpq
     - mariadb-connector-c
     - libsqlite
+    - libduckdb
     - unixodbc
     - openssl
     - xxhash
@@ -68,6 +70,7 @@ requirements:
   run:
     - python
     - ${{ pin_compatible("mariadb-connector-c") }}
+    - ${{ pin_compatible("libduckdb") }}
   ignore_run_exports:
     # They are compiled in.
     from_package: [cli11, cpp-httplib, nanobind, nlohmann_json, quickjs]

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/url.hpp"
+#include "connectors/duckdb/connector.hpp"
 #include "connectors/files/connector.hpp"
 #include "connectors/http/connector.hpp"
 #include "connectors/mysql/connector.hpp"
@@ -17,8 +18,8 @@ namespace {
 
 /// The first that knows an address gets it.
 constexpr std::array connectors{
-    &odbc::connector,   &postgres::connector, &mysql::connector,
-    &sqlite::connector, &files::connector,    &http::connector,
+    &odbc::connector,   &postgres::connector, &mysql::connector, &sqlite::connector,
+    &duckdb::connector, &files::connector,    &http::connector,
 };
 
 const Connector* connector_for(const std::string& address) {
@@ -35,7 +36,8 @@ OpenRequest request_to(const Connector* connector, const JobSpec& job) {
 [[noreturn]] void fail_unknown_address(std::string_view side) {
     fail(ErrorKind::usage,
          "{}: the address is of no known kind; use postgres://user@host/database, mysql://..., "
-         "mariadb://..., sqlite:///path, odbc:..., a path that ends in .db, .sqlite, .csv, .tsv, "
+         "mariadb://..., sqlite:///path, odbc:..., a path that ends in .db, .sqlite, .duckdb, "
+         ".csv, .tsv, "
          ".jsonl, .json or .parquet, or another file with --format",
          side);
 }

@@ -164,6 +164,7 @@ TableNaming::TableNaming(const JobSpec& job, const Capabilities& source, const C
     : usual_{job.into, job.names, std::move(schema)},
       target_(target),
       keeps_schemas_(source.schemas && target.schemas),
+      keeps_usual_schema_(source.family == target.family || target.is_write_only),
       default_schema_(existing.default_schema) {
     for (const Relation& relation : existing.relations)
         existing_.emplace(folded(relation.name), relation.name);
@@ -181,8 +182,10 @@ const TableNaming::Rule& TableNaming::rule_for(const TableName& source) const {
 
 TableName TableNaming::usual_name(const TableName& source, const TableName& table) const {
     const Rule& rule = rule_for(table);
+    const bool keeps =
+        keeps_schemas_ && (keeps_usual_schema_ || !one_of(source.schema, {"", "public"}));
     const std::string own =
-        keeps_schemas_ ? target_name(source.schema, rule.style, target_) : default_schema_;
+        keeps ? target_name(source.schema, rule.style, target_) : default_schema_;
     return {rule.schema.value_or(own), target_name(source.name, rule.style, target_)};
 }
 

@@ -60,6 +60,8 @@ private:
     std::map<TableName, Rule> own_;
     Capabilities target_;
     bool keeps_schemas_;
+    /// Otherwise the tables of one engine's usual schema go to the other's.
+    bool keeps_usual_schema_;
     std::string default_schema_;
     /// By lower-cased name.
     std::multimap<TableName, TableName> existing_;

@@ -25,6 +25,8 @@ struct SqlTraits {
     bool row_comparison = true;
     /// An ALTER waits for a table's writers, and does not make them fail.
     bool alters_beside_writers = true;
+    /// A key that cannot be built tells a value that repeats.
+    bool names_duplicates = true;
     /// Several processes can have the database open.
     bool many_processes = true;
 };

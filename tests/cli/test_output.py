@@ -8,7 +8,7 @@ import termios
 
 import pytest
 
-from harness.matrix import POSTGRES, ring, sources, targets
+from harness.matrix import POSTGRES, needs, ring, sources, targets
 from harness.servers import PASSWORD
 
 SLOW_QUERY = (
@@ -64,6 +64,7 @@ def test_a_dry_run_gives_the_plan_and_changes_nothing(copy, source, target, item
 
 
 @ring
+@needs(target="plain_indexes")
 def test_the_ddl_of_a_dry_run_is_valid(copy, source, target, items):
     source.run("CREATE INDEX by_total ON items (total)")
     target.run(*copy.ok("--dry-run").tables["items"]["ddl"])

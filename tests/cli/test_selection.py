@@ -145,9 +145,11 @@ def test_a_query_without_rows_makes_its_table(copy, target, items):
 
 
 @sources()
-def test_a_query_with_two_columns_of_one_name_loses_neither(copy, target, items):
+def test_a_query_with_two_columns_of_one_name_loses_neither(copy, source, target, items):
     query = "SELECT id AS twin, total AS twin FROM items WHERE id = 1"
-    if copy.ok_unless_refused("--query", query, "--into", "picked", naming=("twin",)):
+    # These two give the second another name.
+    renames = source.engine in ("sqlite", "duckdb")
+    if copy.loads_if(renames, "--query", query, "--into", "picked", naming=("twin",)):
         assert target.rows("picked") == [(1, 10)]
 
 

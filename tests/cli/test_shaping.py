@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from harness.databases import ForeignKey, Index
-from harness.matrix import MYSQLS, POSTGRES, SERVERS, both_writes, pairs, ring, targets
+from harness.matrix import MYSQLS, POSTGRES, SERVERS, both_writes, needs, pairs, ring, targets
 from harness.values import assert_rows
 
 
@@ -51,6 +51,7 @@ def test_into_schema_names_another_mysql_database(copy, target, new_database, it
         ("snake", ["order_line", "line_id", "http_status", "unit_price"]),
     ],
 )
+@needs(source="foreign_keys", target="foreign_keys")
 def test_names(copy, source, target, style, names):
     source.create(
         "OrderLine",

@@ -41,6 +41,7 @@ NUMBERS = [
         "decimal(65,30)",
         decimals(WIDEST, "-" + WIDEST, "1." + "0" * 29 + "1", "0"),
         sqlite="DECIMAL_TEXT(65,30)",
+        duckdb=None,
     ),
 ]
 
@@ -50,7 +51,12 @@ MOMENTS = [
         "date",
         [date.min, date.max, date(1582, 10, 10), date(1969, 12, 31), date(2000, 2, 29)],
     ),
-    Sample("clock", "time(6)", [time.min, time.max, time(0, 0, 0, 1), time(12, 30, 0, 500000)]),
+    Sample(
+        "clock",
+        "time(6)",
+        [time.min, time.max, time(0, 0, 0, 1), time(12, 30, 0, 500000)],
+        duckdb="time",
+    ),
     Sample(
         "wall",
         "timestamp(6)",

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness.matrix import MYSQLS, POSTGRES, SERVERS, both_writes, every_pair, pairs, targets
+from harness.matrix import MYSQLS, POSTGRES, SERVERS, both_writes, every_pair, needs, pairs, targets
 from harness.runner import wait_until
 
 COUNT = 30_000
@@ -130,6 +130,7 @@ def test_a_killed_run_leaves_nothing_in_the_way_of_the_next(copy, source, target
 
 
 @pairs(POSTGRES)
+@needs(target="sharing")
 def test_a_second_load_of_a_table_finds_it_busy(copy, stall):
     first = stall()
     second = copy.attempt("--query", "SELECT 1 AS id", "--into", "items")

@@ -1,7 +1,7 @@
 """Empty tables that exist already are filled, and keep their definition."""
 
 from conformance.staff import assert_staff, make_staff
-from harness.matrix import ENGINES, both_writes, every_pair, pairs, ring, routes, targets
+from harness.matrix import ENGINES, both_writes, every_pair, needs, pairs, ring, routes, targets
 
 
 def definitions(database):
@@ -11,6 +11,7 @@ def definitions(database):
 
 @routes([(a, b) for a in ENGINES for b in ENGINES] + [("mysql", "postgres15")])
 @both_writes
+@needs(source="foreign_keys", target="foreign_keys")
 def test_a_cycle_and_a_self_reference(copy, source, target):
     make_staff(source, filled=True)
     make_staff(target, filled=False)
@@ -43,6 +44,7 @@ def test_parents_are_filled_whatever_the_order_of_names(copy, source, target):
 
 @targets()
 @both_writes
+@needs(target="foreign_keys")
 def test_rows_that_break_an_existing_key_are_refused(copy, source, target):
     make_staff(source, filled=True)
     source.insert("staff", [(14, 99, None)])
@@ -95,6 +97,7 @@ def test_stored_values_are_not_dropped_for_generated_ones(copy, source, target):
 
 @pairs(["postgres", "sqlite"])
 @both_writes
+@needs(target="identities")
 def test_ids_are_kept_and_the_identity_advances(copy, source, target):
     identity = target.pick(
         postgres="integer GENERATED ALWAYS AS IDENTITY",
@@ -110,6 +113,7 @@ def test_ids_are_kept_and_the_identity_advances(copy, source, target):
 
 @targets()
 @both_writes
+@needs(target="triggers")
 def test_triggers_fire_once_for_each_row_and_views_survive(copy, source, target):
     source.create("items", "id integer PRIMARY KEY", [(1,), (2,)])
     target.create("items", "id integer PRIMARY KEY")

@@ -2,7 +2,7 @@
 
 from conformance.staff import STAFF, assert_staff, make_staff
 from harness.databases import ForeignKey
-from harness.matrix import ENGINES, MYSQLS, SQLITE, every_pair, pairs, routes
+from harness.matrix import ENGINES, MYSQLS, SQLITE, every_pair, needs, pairs, routes
 
 UP = ForeignKey(("parent",), "parents", ("id",))
 
@@ -26,6 +26,7 @@ def make_family(source, parents):
 
 
 @routes([(a, b) for a in ENGINES for b in ENGINES] + [("postgres15",) * 2, ("mysql", "postgres15")])
+@needs(source="foreign_keys", target="foreign_keys")
 def test_a_cycle_and_a_self_reference(copy, source, target):
     make_staff(source, filled=True)
     copy.ok()
@@ -33,6 +34,7 @@ def test_a_cycle_and_a_self_reference(copy, source, target):
 
 
 @every_pair
+@needs(target="foreign_keys")
 def test_a_composite_key_to_unique_text_columns(copy, source, target):
     text = source.pick(mysql="varchar(20)", default="text")
     source.create("parents", f"a {text}, b integer, UNIQUE (a, b)", [("x", 1), ("longer", 2)])
@@ -52,6 +54,7 @@ def test_a_key_between_integers_of_two_widths_is_made_or_reported(copy, source, 
 
 
 @every_pair
+@needs(source="foreign_keys", target="foreign_keys")
 def test_a_key_to_a_table_left_out_is_reported(copy, source, target):
     make_staff(source, filled=True)
     result = copy.ok("-t", "staff")
@@ -61,6 +64,7 @@ def test_a_key_to_a_table_left_out_is_reported(copy, source, target):
 
 
 @every_pair
+@needs(source="foreign_keys")
 def test_a_key_to_a_table_copied_earlier_is_made_or_reported(copy, source, target):
     make_family(source, [1])
     copy.ok("-t", "parents")
@@ -69,6 +73,7 @@ def test_a_key_to_a_table_copied_earlier_is_made_or_reported(copy, source, targe
 
 
 @every_pair
+@needs(source="foreign_keys")
 def test_rows_that_already_break_a_key_load_and_the_key_is_reported(copy, source, target):
     make_family(source, [1, 99])
     result = copy.ok()

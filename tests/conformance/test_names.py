@@ -1,7 +1,7 @@
 """Awkward names work everywhere, and names that an engine would confuse are never merged."""
 
 from harness.databases import ForeignKey, Index, quote
-from harness.matrix import MYSQLS, POSTGRES, SQLITE, both_writes, every_pair, pairs
+from harness.matrix import MYSQLS, POSTGRES, SERVERS, SQLITE, both_writes, every_pair, needs, pairs
 
 NAMES = [
     "select",
@@ -31,6 +31,7 @@ def test_awkward_names(copy, source, target):
 
 
 @every_pair
+@needs(source="identities", target="foreign_keys")
 def test_awkward_names_in_indexes_foreign_keys_and_identities(copy, source, target):
     parent, child, key, link = 'Par"ent %', "order", "Key's ?", "a.b `c`"
     identity = source.pick(postgres="serial", mysql="int AUTO_INCREMENT", sqlite="INTEGER")
@@ -44,20 +45,18 @@ def test_awkward_names_in_indexes_foreign_keys_and_identities(copy, source, targ
 
 
 @pairs(MYSQLS + SQLITE, POSTGRES)
-def test_tables_equal_in_their_first_63_bytes_are_kept_apart_or_refused(copy, source, target):
+def test_tables_equal_in_their_first_63_bytes_are_refused(copy, source, target):
     stem = "t" * 63
     source.create(stem + "a", "n integer", [(1,)])
     source.create(stem + "b", "n integer", [(2,)])
-    if copy.ok_unless_refused(naming=(stem,)):
-        assert sorted(target.rows(table) for table in target.tables()) == [[(1,)], [(2,)]]
+    copy.refused(naming=(stem,))
 
 
 @pairs(MYSQLS + SQLITE, POSTGRES)
-def test_columns_equal_in_their_first_63_bytes_are_kept_apart_or_refused(copy, source, target):
+def test_columns_equal_in_their_first_63_bytes_are_refused(copy, source, target):
     stem = "é" * 32
     source.create("items", f'"{stem}a" integer, "{stem}b" integer', [(1, 2)])
-    if copy.ok_unless_refused(naming=("items", stem[:31])):
-        assert target.rows("items") == [(1, 2)]
+    copy.refused(naming=("items", stem[:31]))
 
 
 @every_pair
@@ -75,22 +74,19 @@ def test_names_of_the_greatest_length(copy, source, target):
 def test_tables_equal_but_for_case_are_kept_apart_or_refused(copy, source, target):
     source.create("Items", "id integer PRIMARY KEY", [(1,)])
     source.create("items", "id integer PRIMARY KEY", [(2,)])
-    if copy.ok_unless_refused(naming=("Items", "items")):
+    if copy.loads_if(target.engine in SERVERS, naming=("Items", "items")):
         assert sorted(target.rows(table) for table in target.tables()) == [[(1,)], [(2,)]]
-    else:
-        assert target.engine == "sqlite"
 
 
 @pairs(POSTGRES)
 def test_columns_equal_but_for_case_are_kept_apart_or_refused(copy, source, target):
     source.create("items", '"Code" integer, code integer', [(1, 2)])
-    if copy.ok_unless_refused(naming=("items", "code")):
+    if copy.loads_if(target.engine == "postgres", naming=("items", "code")):
         assert target.rows("items") == [(1, 2)]
-    else:
-        assert target.engine != "postgres"
 
 
 @pairs(MYSQLS)
+@needs(target="plain_indexes")
 def test_one_index_name_on_two_tables(copy, source, target):
     # The third index has the name of a table.
     indexes = {"first": "by_code", "second": "by_code", "third": "first"}
@@ -102,6 +98,7 @@ def test_one_index_name_on_two_tables(copy, source, target):
 
 
 @pairs(POSTGRES)
+@needs(target="foreign_keys")
 def test_one_foreign_key_name_on_two_tables(copy, source, target):
     source.create("parent", "id integer PRIMARY KEY")
     for table in ("first", "second"):
@@ -112,6 +109,7 @@ def test_one_foreign_key_name_on_two_tables(copy, source, target):
 
 
 @every_pair
+@needs(target="plain_indexes")
 def test_a_second_copy_beside_the_first_gets_its_own_indexes(copy, source, target):
     source.create("items", "id integer PRIMARY KEY, code integer", [(1, 1)])
     source.run("CREATE INDEX by_code ON items (code)")

@@ -14,6 +14,7 @@ from harness.matrix import (
     SQLITE,
     both_writes,
     every_pair,
+    needs,
     pairs,
     ring,
 )
@@ -21,6 +22,7 @@ from harness.values import assert_rows
 
 
 @every_pair
+@needs(target="plain_indexes")
 def test_keys_indexes_and_not_null(copy, source, target):
     source.create(
         "items",
@@ -75,6 +77,7 @@ def next_id(database, table):
 
 @every_pair
 @both_writes
+@needs(source="identities", target="identities")
 def test_ids_are_kept_and_the_next_is_fresh(copy, source, target):
     rows = [(-5, 1), (0, 2), (1, 3), (70, 4)]
     source.create("items", f"id {identity_of(source)}, n integer", rows)
@@ -85,6 +88,7 @@ def test_ids_are_kept_and_the_next_is_fresh(copy, source, target):
 
 
 @every_pair
+@needs(source="identities", target="identities")
 def test_ids_of_deleted_rows_are_not_given_out_again(copy, source, target):
     source.create("items", f"id {identity_of(source)}, n integer")
     source.run("INSERT INTO items (n) VALUES (1), (2), (3)", "DELETE FROM items WHERE n > 1")
@@ -94,6 +98,7 @@ def test_ids_of_deleted_rows_are_not_given_out_again(copy, source, target):
 
 @pairs(POSTGRES, [*ENGINES, "postgres15"])
 @both_writes
+@needs(target="identities")
 def test_serial_generated_always_and_a_free_sequence(copy, source, target):
     source.run("CREATE SEQUENCE numbers")
     tables = {
@@ -111,6 +116,7 @@ def test_serial_generated_always_and_a_free_sequence(copy, source, target):
 
 
 @pairs(SQLITE)
+@needs(target="identities")
 def test_a_rowid_key_is_an_identity(copy, source, target):
     source.create("items", "id INTEGER NOT NULL, n INTEGER, PRIMARY KEY (id)", [(41, 1)])
     copy.ok()
@@ -118,6 +124,7 @@ def test_a_rowid_key_is_an_identity(copy, source, target):
 
 
 @pairs(MYSQLS)
+@needs(target="identities")
 def test_an_unsigned_bigint_identity(copy, source, target):
     source.create("items", "id serial PRIMARY KEY, n integer", [(41, 1)])
     source.create(
@@ -171,6 +178,7 @@ def test_comments(copy, source, target):
 
 
 @ring
+@needs(source="triggers")
 def test_views_and_triggers_are_listed_as_left_behind(copy, source, target):
     source.create("items", "id integer PRIMARY KEY", [(1,)])
     source.run("CREATE VIEW some_view AS SELECT id FROM items")
@@ -217,7 +225,9 @@ def test_a_partial_unique_index_never_becomes_a_whole_one(copy, source, target):
 @every_pair
 def test_a_check_is_kept_or_listed_as_left_behind(copy, source, target):
     source.create("items", "n integer, CONSTRAINT above_zero CHECK (n > 0)", [(1,)])
-    if "above_zero" not in copy.ok().remarks:
+    # DuckDB keeps no name that is given.
+    name = source.pick(duckdb="items_n_check", default="above_zero")
+    if name not in copy.ok().remarks:
         with pytest.raises(Exception, match=r"(?i)constraint"):
             target.run("INSERT INTO items VALUES (0)")
     assert target.rows("items") == [(1,)]
@@ -255,8 +265,7 @@ def test_an_index_on_text_too_long_for_a_mysql_key(copy, source, target):
 @pairs(SQLITE, SERVERS)
 def test_null_in_a_sqlite_primary_key_is_never_replaced(copy, source, target):
     source.create("items", "code TEXT PRIMARY KEY, n INTEGER", [(None, 1), ("a", 2)])
-    if copy.ok_unless_refused(naming=("items", "code")):
-        assert target.rows("items", "n", "code") == [(1, None), (2, "a")]
+    copy.refused(naming=("items", "code"))
 
 
 @every_pair

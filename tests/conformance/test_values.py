@@ -62,6 +62,16 @@ CLOSEST_TYPES = {
         "wall": "datetime(6)",
         "bounded": "varchar(20)",
     },
+    "duckdb": {
+        "plain": "integer",
+        "flag": "boolean",
+        "single_float": "float",
+        "price": "decimal(10,2)",
+        "widest": "varchar",
+        "wall": "timestamp",
+        "instant": "timestamp with time zone",
+        "parsed": "json",
+    },
     "sqlite": {
         "sixteen": "decimal_text(16,2)",
         "widest": "decimal_text(65,30)",

@@ -150,7 +150,7 @@ def test_intervals_become_text_that_postgres_reads_back(copy, source, target):
 def test_the_end_of_the_day(copy, source, target):
     plant(source, "time", "'24:00:00'")
     copy.ok()
-    if target.engine == "postgres":
+    if target.engine in ("postgres", "duckdb"):
         assert target.value("SELECT max(tricky)::text FROM readings") == "24:00:00"
     else:
         assert_planted(target, timedelta(hours=24))
@@ -171,10 +171,10 @@ def test_the_end_of_the_day(copy, source, target):
 )
 def test_extreme_numerics_keep_every_digit_or_are_refused(copy, source, target, declared, digits):
     plant(source, declared, f"'{digits}'")
-    if copy.ok_unless_refused(naming=PLANTED):
+    # Text holds what a decimal cannot, but a declared decimal stays one.
+    loads = declared != "numeric(10,2)" or target.engine == "postgres"
+    if copy.loads_if(loads, naming=PLANTED):
         assert_planted(target, Decimal(digits))
-    else:
-        assert target.engine != "postgres"
 
 
 @from_postgres
@@ -182,9 +182,9 @@ def test_extreme_numerics_keep_every_digit_or_are_refused(copy, source, target, 
 @pytest.mark.parametrize(
     ("declared", "number", "holders"),
     [
-        ("float8", math.inf, ("postgres", "sqlite")),
-        ("float4", -math.inf, ("postgres", "sqlite")),
-        ("float8", math.nan, ("postgres",)),
+        ("float8", math.inf, ("postgres", "sqlite", "duckdb")),
+        ("float4", -math.inf, ("postgres", "sqlite", "duckdb")),
+        ("float8", math.nan, ("postgres", "duckdb")),
         ("float8", -0.0, ("postgres", "mysql")),
     ],
     ids=["infinity", "minus_infinity", "nan", "minus_zero"],

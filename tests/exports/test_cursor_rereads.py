@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from exports.support import ids_in
-from harness.matrix import POSTGRES, sources
+from harness.matrix import POSTGRES, needs, sources
 from loading.cursor_support import add, create_items, publish_statistics, restart, stamp_in_zone
 from loading.support import create_stamped, ids
 
@@ -14,6 +14,7 @@ BY_ID = ("-t", "items", "--cursor", "id", "--lookback", 2)
 
 
 @sources()
+@needs(source="identities")
 def test_late_numbers_and_numbers_that_start_again(source, export, api):
     def sent():
         api.requests.clear()

@@ -34,7 +34,7 @@ def test_each_row_is_sent_once(source, export, api):
     source.insert("t", [(2, at("10:00:00")), (5, at("10:00:00")), (6, at("09:50:00"))])
     source.insert("t", [(7, at("11:00:00"))])
     assert sent() == [2, 5, 6, 7]
-    source.run(f"UPDATE t SET at = '{at('12:00:00')}' WHERE id = 1")
+    source.run(f"UPDATE t SET \"at\" = '{at('12:00:00')}' WHERE id = 1")
     assert sent() == [1]
     assert sent() == []
 

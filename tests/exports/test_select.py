@@ -45,7 +45,7 @@ def test_repeated_column_names(items, select):
 @sources()
 def test_statements_that_are_no_subquery(source, items, select):
     shows = source.pick(
-        postgres="SHOW client_encoding", mysql="SHOW TABLES", sqlite="PRAGMA table_info(items)"
+        postgres="SHOW client_encoding", default="SHOW TABLES", sqlite="PRAGMA table_info(items)"
     )
     for sql in (shows, "EXPLAIN SELECT * FROM items", "WITH t AS (SELECT 1 AS a) SELECT * FROM t"):
         assert len(csv_rows(printed(select(sql)))) >= 2

@@ -3,7 +3,7 @@
 import pytest
 
 from faults.loads import ROWS
-from harness.matrix import SERVERS, targets
+from harness.matrix import SERVERS, needs, targets
 from harness.servers import PASSWORD
 
 
@@ -50,6 +50,7 @@ def test_one_run_of_two_is_removed(prepare, leftovers, target, by):
 
 
 @targets()
+@needs(target="sharing")
 def test_a_live_run_is_left_alone(prepare, leftovers, rowhaul):
     load = prepare("integer_key")
     with load.paused_at("loaded") as process:

@@ -8,8 +8,57 @@ import pytest
 POSTGRES = ("postgres",)
 MYSQLS = ("mysql", "mariadb")
 SQLITE = ("sqlite",)
+DUCKDB = ("duckdb",)
 SERVERS = POSTGRES + MYSQLS
-ENGINES = SERVERS + SQLITE
+ENGINES = SERVERS + SQLITE + DUCKDB
+
+#: What each target declares in a dry run's report. A test holds the two together.
+GUARANTEES = {
+    "postgres": {"atomicity": "run", "matches_keys": True, "resumes": True},
+    "mysql": {"atomicity": "table", "matches_keys": True, "resumes": True},
+    "mariadb": {"atomicity": "table", "matches_keys": True, "resumes": True},
+    "sqlite": {"atomicity": "run", "matches_keys": True, "resumes": True},
+    "duckdb": {"atomicity": "run", "matches_keys": True, "resumes": True},
+}
+#: What an engine itself lacks, of the things that tests use.
+LACKS = {
+    "duckdb": {
+        # Another process, such as the test, can use it during a run.
+        "sharing",
+        # They can be added to a filled table, have actions, and be checked late.
+        "foreign_keys",
+        "identities",
+        "lengths",
+        "plain_indexes",
+        "triggers",
+    },
+}
+
+
+def needs(**abilities: str) -> pytest.MarkDecorator:
+    """Keeps a test to engines with a guarantee or an ability, as in `needs(target="resumes")`."""
+    return pytest.mark.needs(**abilities)
+
+
+def has(engine: str, ability: str) -> bool:
+    declared = GUARANTEES.get(engine, GUARANTEES["postgres"])
+    declared = declared | {
+        "atomic_run": declared["atomicity"] == "run",
+        "atomic_table": declared["atomicity"] != "none",
+    }
+    assert ability in declared or any(ability in lacking for lacking in LACKS.values()), ability
+    return bool(declared.get(ability, ability not in LACKS.get(engine, ())))
+
+
+def is_able(test: pytest.Item) -> bool:
+    given = test.callspec.params if hasattr(test, "callspec") else {}
+    return all(
+        has(given[side], ability)
+        for mark in test.iter_markers("needs")
+        for side, abilities in mark.kwargs.items()
+        for ability in abilities.split()
+        if isinstance(given.get(side), str)
+    )
 
 
 def routes(chosen: Iterable[tuple[str, str]]) -> pytest.MarkDecorator:
@@ -20,7 +69,15 @@ def routes(chosen: Iterable[tuple[str, str]]) -> pytest.MarkDecorator:
 def pairs(
     sources: Sequence[str] = ENGINES, targets: Sequence[str] = ENGINES
 ) -> pytest.MarkDecorator:
-    return routes(itertools.product(sources, targets))
+    """An engine beyond the first four meets only itself, and one other at each end."""
+
+    def is_tested(pair: tuple[str, str]) -> bool:
+        source, target = pair
+        is_first = (source in SERVERS + SQLITE, target in SERVERS + SQLITE)
+        partners = {(True, False): source == sources[0], (False, True): target == targets[0]}
+        return all(is_first) or partners.get(is_first, source == target)
+
+    return routes(filter(is_tested, itertools.product(sources, targets)))
 
 
 def sources(engines: Sequence[str] = ENGINES) -> pytest.MarkDecorator:
@@ -33,7 +90,10 @@ def targets(engines: Sequence[str] = ENGINES) -> pytest.MarkDecorator:
 
 every_pair = pairs()
 #: Each engine once as source and once as target, for what does not depend on the pairing.
+RING = ("postgres", "mysql", "sqlite", "mariadb")
 ring = routes(
-    [("postgres", "mysql"), ("mysql", "sqlite"), ("sqlite", "mariadb"), ("mariadb", "postgres")]
+    [*itertools.pairwise(RING + RING[:1])]
+    + [(RING[0], engine) for engine in ENGINES if engine not in RING]
+    + [(engine, "sqlite") for engine in ENGINES if engine not in RING]
 )
 both_writes = pytest.mark.parametrize("write", ["batch", "bulk"])

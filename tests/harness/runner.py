@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from harness.databases import Database
+from harness.duckdb_file import free_files
 from harness.servers import PASSWORD, ROOT
 
 RUN_SECONDS = 60
@@ -84,6 +85,7 @@ class Rowhaul:
 
     def __init__(self, folder: Path, dead_port: int) -> None:
         self.folder = folder
+        self.program = binary()
         self.processes: list[subprocess.Popen[str]] = []
         kept = ("PATH", "TMPDIR", "ASAN_OPTIONS", "UBSAN_OPTIONS")
         self.environment = {name: os.environ[name] for name in kept if name in os.environ}
@@ -98,12 +100,13 @@ class Rowhaul:
         }
 
     def start(self, *arguments: object, **streams: Any) -> subprocess.Popen[str]:
+        free_files()
         words = [word.address if isinstance(word, Database) else str(word) for word in arguments]
         dialects = {word.dialect for word in arguments if isinstance(word, Database)}
         words += [f"--dialect={dialect}" for dialect in dialects if dialect]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
-            [binary(), *words],
+            [self.program, *words],
             cwd=self.folder,
             env=self.environment,
             encoding="utf-8",
@@ -154,14 +157,7 @@ class Copy:
         assert self.target.state() == before
         return result
 
-    def ok_unless_refused(self, *options: object, naming: tuple[object, ...]) -> bool:
-        """Where both outcomes are right: checks the one that came, and tells if it loaded."""
-        before = self.target.state()
-        result = self.attempt(*options)
-        if result.code == 0:
-            result.ok()
-            assert self.target.leftovers() == []
-        else:
-            result.failed(*naming)
-            assert self.target.state() == before
-        return result.code == 0
+    def loads_if(self, loads: bool, *options: object, naming: tuple[object, ...]) -> bool:
+        """For what some engines take and the others must refuse."""
+        self.ok(*options) if loads else self.refused(*options, naming=naming)
+        return loads

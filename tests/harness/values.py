@@ -74,7 +74,7 @@ def same_moment(meant: datetime, found: Any, family: str) -> bool:
     if family == "sqlite":
         form = f"{CALENDAR} {CLOCK}" + (r"\+00:00" if meant.tzinfo else "")
         return bool(re.fullmatch(form, str(found))) and datetime.fromisoformat(found) == meant
-    if family == "mysql" and meant.tzinfo:
+    if family in ("mysql", "duckdb") and meant.tzinfo:
         return found == meant.astimezone(UTC).replace(tzinfo=None)
     return found == meant
 
@@ -92,7 +92,8 @@ def same(meant: Any, found: Any, family: str) -> bool:
         return meant is found
     match meant:
         case bool():
-            return found is meant if family == "postgres" else repr(found) == repr(int(meant))
+            has_booleans = family in ("postgres", "duckdb")
+            return found is meant if has_booleans else repr(found) == repr(int(meant))
         case int():
             return type(found) in (int, Decimal) and found == meant
         case float():

@@ -33,6 +33,7 @@ def stamp_in_zone(database, hours):
     """SQL for the time of day in a session that is so many hours east of UTC."""
     return database.pick(
         postgres=f"now() AT TIME ZONE INTERVAL '{hours} hours'",
+        duckdb=f"now()::timestamp + INTERVAL '{hours} hours'",
         mysql=f"utc_timestamp(6) + INTERVAL {hours} HOUR",
         sqlite=f"datetime('now', 'subsec', '{hours} hours')",
     )

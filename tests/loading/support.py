@@ -39,7 +39,7 @@ def at(minutes):
 
 
 def stamp_type(database):
-    return database.pick(postgres="timestamp", mysql="datetime(6)", sqlite="DATETIME")
+    return database.pick(default="timestamp", mysql="datetime(6)", sqlite="DATETIME")
 
 
 def create_stamped(database, rows=(), columns=ITEMS, table="items"):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.matrix import MYSQLS, POSTGRES, SERVERS, SQLITE, targets
+from harness.matrix import MYSQLS, POSTGRES, SERVERS, SQLITE, needs, targets
 from loading.support import APPEND, ITEMS, LOOSE, REPLACE, UPSERT, ids, numbered
 
 ONLY_ITEMS = ("-t", "items")
@@ -18,6 +18,7 @@ def assert_busy(result):
     [(False, "loaded", APPEND), (True, "before-commit", APPEND), (True, "loaded", REPLACE)],
     ids=["new", "append", "replace"],
 )
+@needs(target="sharing")
 def test_the_second_load_does_nothing(load, source, target, new_database, existing, step, mode):
     source.create("items", LOOSE, numbered([1, 2]))
     if existing:
@@ -32,6 +33,7 @@ def test_the_second_load_does_nothing(load, source, target, new_database, existi
 
 
 @targets()
+@needs(target="sharing")
 def test_the_same_command_twice_leaves_the_firsts_work_alone(load, source, target):
     source.create("items", ITEMS, numbered([1, 2]))
     first = load.held("loaded")
@@ -41,6 +43,7 @@ def test_the_same_command_twice_leaves_the_firsts_work_alone(load, source, targe
 
 
 @targets()
+@needs(target="sharing")
 def test_other_tables_and_dry_runs_go_on(load, source, target):
     for table in ("items", "others"):
         source.create(table, ITEMS, numbered([1, 2]))

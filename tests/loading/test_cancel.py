@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness.matrix import SERVERS, SQLITE, both_writes, sources, targets
+from harness.matrix import SERVERS, SQLITE, both_writes, needs, sources, targets
 from harness.runner import wait_until
 from loading.support import (
     APPEND,
@@ -68,6 +68,7 @@ def test_a_signal_ends_a_statement_that_waits_for_a_lock(load, target, applicati
 
 @targets()
 @modes("append", "upsert")
+@needs(target="sharing")
 def test_a_timeout_ends_a_wait_for_a_lock(load, target, application, mode):
     own = None if target.engine == "sqlite" else sessions_of(target)
     result = load.attempt(*mode, "--timeout", "500ms").failed(code=5, status="timeout")
@@ -123,6 +124,7 @@ def test_a_timeout_ends_a_sqlite_query_that_yields_no_row(load, target):
 
 @targets()
 @modes("append", "upsert", "replace")
+@needs(target="triggers")
 def test_a_signal_between_two_tables_undoes_the_first(load, source, target, mode):
     for table in ("items", "others"):
         source.create(table, ITEMS, numbered([1, 2]))

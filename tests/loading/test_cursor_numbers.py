@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from harness.databases import database_on
-from harness.matrix import MYSQLS, POSTGRES, SERVERS, SQLITE, routes, sources, targets
+from harness.matrix import MYSQLS, POSTGRES, SERVERS, SQLITE, needs, routes, sources, targets
 from harness.runner import wait_until
 from harness.servers import Postgres
 from loading.cursor_support import add, create_items, publish_statistics, restart
@@ -62,6 +62,7 @@ def test_a_gap_is_filled_however_late(load, source):
 @sources()
 @pytest.mark.parametrize("refill", [5, 700], ids=["short", "past-the-position"])
 @pytest.mark.parametrize("table", ["items", "shown"])
+@needs(source="identities")
 def test_numbers_that_start_again(load, source, target, refill, table):
     options = (*BY_ID, "-t", table, "--into", "items")
     create_items(source)
@@ -287,6 +288,7 @@ def work_of_run(load, options):
 @sources()
 @targets(POSTGRES)
 @pytest.mark.parametrize("cursor", ["id", "sparse", "stamp"])
+@needs(source="sharing")
 def test_a_run_with_nothing_new_does_not_scan_the_table(load, source, cursor):
     now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
     # SQLite's estimate of a table's size reads 10,000 rows, and MySQL counts its catalog too.
@@ -313,6 +315,7 @@ def test_a_run_with_nothing_new_does_not_scan_the_table(load, source, cursor):
 
 
 @sources()
+@needs(source="identities")
 def test_a_cursor_of_version_0_3_goes_on(load, source, target):
     def store_old_state():
         state = (
@@ -337,6 +340,7 @@ def test_a_cursor_of_version_0_3_goes_on(load, source, target):
 
 
 @sources()
+@needs(source="identities")
 def test_numbers_start_again_within_one_database(load, source):
     def run():
         load.rowhaul.copy(source, source, "-t", "items", "--into", "copied", *BY_ID).ok()

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from exports.support import json_lines
-from harness.matrix import sources
+from harness.matrix import needs, sources
 from loading.cursor_support import publish_statistics, restart, stamp_in_zone
 from loading.support import APPEND, stamp_type
 
@@ -131,6 +131,7 @@ class Workload:
 @pytest.mark.parametrize("seed", range(SEEDS))
 @pytest.mark.parametrize("cursor", ["id", "stamp"])
 @pytest.mark.parametrize("way", ["upsert", "append", "keyless", "file"])
+@needs(source="sharing")
 def test_equal_or_loud(rowhaul, source, target, session, tmp_path, seed, cursor, way):
     chance = random.Random(f"{seed} {source.engine} {cursor} {way}")
     workload = Workload(source, session, cursor, way, chance)

@@ -2,7 +2,17 @@
 
 import pytest
 
-from harness.matrix import MYSQLS, POSTGRES, SERVERS, both_writes, every_pair, pairs, ring, targets
+from harness.matrix import (
+    MYSQLS,
+    POSTGRES,
+    SERVERS,
+    both_writes,
+    every_pair,
+    needs,
+    pairs,
+    ring,
+    targets,
+)
 from loading.support import (
     APPEND,
     ITEMS,
@@ -85,6 +95,7 @@ def test_auto_is_bulk_unless_rows_meet_those_of_the_table(load, source, target):
 @targets()
 @both_writes
 @modes()
+@needs(target="identities")
 def test_an_identity_keeps_bulk_on_and_advances(load, source, target, write, mode):
     identity = target.pick(
         postgres="integer GENERATED ALWAYS AS IDENTITY",
@@ -125,6 +136,7 @@ def test_an_identity_never_moves_back(load, source, target):
 
 @targets()
 @both_writes
+@needs(target="triggers")
 def test_an_upsert_writes_only_the_rows_that_differ(load, source, target):
     changes = [
         ("same", "same"),

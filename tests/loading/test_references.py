@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.staff import STAFF, STORES, assert_staff, make_staff
-from harness.matrix import POSTGRES, both_writes, targets
+from harness.matrix import POSTGRES, both_writes, needs, targets
 from loading.support import APPEND, REPLACE, UPSERT, assert_counts, ids, modes
 
 PARENT = "id integer PRIMARY KEY"
@@ -17,6 +17,7 @@ def child_of(table, rule=""):
 @targets()
 @both_writes
 @modes()
+@needs(target="foreign_keys")
 def test_parents_load_first_whatever_their_names(load, source, target, mode):
     source.create("a", CHILD, [(2, 20)])
     source.create("m", CHILD, [(20, 200)])
@@ -32,6 +33,7 @@ def test_parents_load_first_whatever_their_names(load, source, target, mode):
 @targets()
 @both_writes
 @modes()
+@needs(target="foreign_keys")
 def test_an_orphan_is_refused_and_its_parents_table_is_taken_back(load, source, target, mode):
     source.create("parents", PARENT, [(2,)])
     source.create("children", CHILD, [(706, 2), (707, 9)])
@@ -50,6 +52,7 @@ def test_an_update_to_a_missing_parent_is_refused(load, source, target):
 
 @targets()
 @both_writes
+@needs(target="foreign_keys")
 def test_an_upsert_of_a_parent_does_not_cascade(load, source, target):
     source.create("parents", f"{PARENT}, n integer", [(1, 5)])
     target.create("parents", f"{PARENT}, n integer", [(1, 0)])
@@ -60,6 +63,7 @@ def test_an_upsert_of_a_parent_does_not_cascade(load, source, target):
 
 @targets()
 @both_writes
+@needs(target="foreign_keys")
 def test_a_new_child_of_an_existing_parent(load, source, target):
     source.create("parents", PARENT, [(1,), (2,)])
     source.create("children", child_of("parents"), [(10, 1), (20, 2)])
@@ -72,6 +76,7 @@ def test_a_new_child_of_an_existing_parent(load, source, target):
 @targets()
 @both_writes
 @modes()
+@needs(target="foreign_keys")
 def test_rows_that_refer_to_later_rows_of_their_table(load, source, target, mode):
     rows = [*((n, n + 1) for n in range(1, 9)), (9, 1), (10, 10)]
     source.create("items", CHILD, rows)
@@ -83,6 +88,7 @@ def test_rows_that_refer_to_later_rows_of_their_table(load, source, target, mode
 @targets()
 @both_writes
 @modes("upsert", "replace")
+@needs(target="foreign_keys")
 def test_a_cycle_with_changed_and_new_rows(load, source, target, mode):
     make_staff(source, filled=True)
     make_staff(target, filled=True)
@@ -103,6 +109,7 @@ def test_a_cycle_with_changed_and_new_rows(load, source, target, mode):
 @targets()
 @both_writes
 @modes("append", "skip")
+@needs(target="foreign_keys")
 def test_an_append_to_a_cycle(load, source, target, mode):
     source.create("stores", "id integer PRIMARY KEY, manager integer", [(3, 14)])
     source.create("staff", "id integer PRIMARY KEY, store integer, boss integer", [(14, 3, 11)])
@@ -114,6 +121,7 @@ def test_an_append_to_a_cycle(load, source, target, mode):
 
 @targets()
 @both_writes
+@needs(target="foreign_keys")
 def test_a_replace_of_a_cycle_by_other_rows(load, source, target):
     make_staff(source, filled=False)
     source.insert("stores", [(3, 14)])
@@ -127,6 +135,7 @@ def test_a_replace_of_a_cycle_by_other_rows(load, source, target):
 
 @targets()
 @both_writes
+@needs(target="foreign_keys")
 def test_an_orphan_in_a_cycle_is_refused(load, source, target):
     make_staff(source, filled=True)
     make_staff(target, filled=True)
@@ -150,6 +159,7 @@ def test_the_children_of_a_rejected_row_are_rejected(load, source, target, mode)
 @targets()
 @both_writes
 @modes("append", "upsert", "replace")
+@needs(target="foreign_keys")
 def test_rejects_pass_down_a_self_reference(load, source, target, mode):
     orphaned = [(1, 2), (2, 3), (3, 99)]
     unsound = [(4, 707), (707, None)]
@@ -164,6 +174,7 @@ def test_rejects_pass_down_a_self_reference(load, source, target, mode):
 @targets()
 @both_writes
 @pytest.mark.parametrize("filled", [False, True], ids=["empty", "filled"])
+@needs(target="foreign_keys")
 def test_rejects_pass_round_a_cycle(load, source, target, filled):
     make_staff(source, filled=True)
     make_staff(target, filled)
@@ -187,6 +198,7 @@ def test_a_deferred_key_names_its_orphan(load, source, target, mode):
 
 
 @targets()
+@needs(target="foreign_keys")
 def test_a_self_reference_under_commit_batch(load, source, target):
     rows = [*((n, n + 1) for n in range(1, 9)), (9, None)]
     source.create("items", CHILD, rows)

@@ -4,7 +4,17 @@ import json
 
 import pytest
 
-from harness.matrix import POSTGRES, SERVERS, SQLITE, both_writes, pairs, ring, routes, targets
+from harness.matrix import (
+    POSTGRES,
+    SERVERS,
+    SQLITE,
+    both_writes,
+    needs,
+    pairs,
+    ring,
+    routes,
+    targets,
+)
 from loading.support import (
     APPEND,
     CURSOR,
@@ -134,6 +144,7 @@ def test_a_replace_keeps_the_old_version_of_a_rejected_row(load, source, target)
 @targets()
 @both_writes
 @modes("append", "upsert")
+@needs(target="triggers")
 def test_triggers_keep_one_effect_for_each_loaded_row(load, source, target, mode):
     source.create("items", ITEMS, spoilt(9, bad={5}))
     target.create("items", ITEMS, [(0, "old")])

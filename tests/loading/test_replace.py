@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from harness.databases import Index
-from harness.matrix import SERVERS, both_writes, targets
+from harness.matrix import SERVERS, both_writes, needs, targets
 from loading.support import ITEMS, LOOSE, REPLACE, assert_counts, audit_items, ids, numbered
 
 OLD = [(1, "only old"), (2, "same"), (3, "before")]
@@ -22,6 +22,7 @@ def add_children(target, rows, rule="CASCADE"):
 @targets()
 @both_writes
 @keyed_or_not
+@needs(target="triggers")
 def test_views_triggers_and_indexes_survive(load, source, target, columns):
     source.create("items", columns, NEW)
     target.create("items", columns, OLD)
@@ -49,6 +50,7 @@ def test_grants_survive(load, source, target, rowhaul, new_database):
 @targets()
 @both_writes
 @pytest.mark.parametrize("rule", ["CASCADE", "SET NULL", "RESTRICT"])
+@needs(target="foreign_keys")
 def test_referring_rows_survive(load, source, target, rule):
     source.create("items", ITEMS, NEW)
     target.create("items", ITEMS, OLD)
@@ -63,6 +65,7 @@ def test_referring_rows_survive(load, source, target, rule):
 @targets()
 @both_writes
 @pytest.mark.parametrize("rule", ["CASCADE", "SET NULL", "RESTRICT"])
+@needs(target="foreign_keys")
 def test_a_replace_that_would_orphan_rows_changes_nothing(load, source, target, rule):
     source.create("items", ITEMS, NEW)
     target.create("items", ITEMS, [*OLD, (707, "needed")])
@@ -81,6 +84,7 @@ def test_a_referred_unique_value_that_would_change_is_refused(load, source, targ
 
 @targets()
 @both_writes
+@needs(target="foreign_keys")
 def test_a_rejected_row_does_not_take_its_children_along(load, source, target):
     source.create("items", ITEMS, [(2, "same"), (3, "bad")])
     target.create("items", f"{ITEMS} CHECK (name <> 'bad')", OLD)
@@ -93,6 +97,7 @@ def test_a_rejected_row_does_not_take_its_children_along(load, source, target):
 @targets()
 @both_writes
 @pytest.mark.parametrize("rule", ["CASCADE", "RESTRICT"])
+@needs(target="foreign_keys")
 def test_parent_and_child_together(load, source, target, rule):
     source.create("items", ITEMS, NEW)
     moved_and_new = [(10, 4), (40, 4)]
@@ -107,6 +112,7 @@ def test_parent_and_child_together(load, source, target, rule):
 
 @targets()
 @both_writes
+@needs(target="foreign_keys")
 def test_a_new_child_may_not_refer_to_a_parent_that_goes(load, source, target):
     source.create("items", ITEMS, NEW)
     source.create("children", CHILD, [(10, 1)])
@@ -117,6 +123,7 @@ def test_a_new_child_may_not_refer_to_a_parent_that_goes(load, source, target):
 
 @targets()
 @both_writes
+@needs(target="foreign_keys")
 def test_a_tree_loses_a_branch(load, source, target):
     source.create("items", CHILD, [(1, None), (4, 1)])
     key = "FOREIGN KEY (item) REFERENCES items (id) ON DELETE CASCADE"
@@ -137,12 +144,12 @@ def test_rows_swap_and_hand_on_unique_values(load, source, target):
 
 @targets()
 @both_writes
+@needs(target="foreign_keys")
 def test_referred_rows_that_swap_unique_values_keep_their_children(load, source, target):
     source.create("items", ITEMS, [(1, "b"), (2, "a")])
     target.create("items", f"{ITEMS} NOT NULL UNIQUE", [(1, "a"), (2, "b")])
     add_children(target, [(10, 1), (20, 2)])
-    if load.ok_unless_refused(*REPLACE, naming=("items",)):
-        assert target.rows("items") == [(1, "b"), (2, "a")]
+    load.refused(*REPLACE, naming=("items",))
     assert target.rows("children") == [(10, 1), (20, 2)]
 
 
@@ -173,6 +180,7 @@ def let_readers_in(target):
 @targets()
 @keyed_or_not
 @pytest.mark.parametrize("step", ["loaded", "table-applied", "before-commit"])
+@needs(target="sharing")
 def test_a_reader_sees_the_old_rows_until_the_commit(load, source, target, columns, step):
     source.create("items", columns, NEW)
     target.create("items", columns, OLD)
@@ -192,6 +200,7 @@ def test_a_reader_sees_the_old_rows_until_the_commit(load, source, target, colum
 
 @targets()
 @keyed_or_not
+@needs(target="sharing")
 def test_a_snapshot_from_before_the_replace_still_has_rows(load, source, target, session, columns):
     source.create("items", columns, NEW)
     target.create("items", columns, OLD)
@@ -206,6 +215,7 @@ def test_a_snapshot_from_before_the_replace_still_has_rows(load, source, target,
 
 @targets()
 @both_writes
+@needs(target="sharing")
 def test_a_polling_reader_sees_only_whole_tables(load, source, target, session):
     source.create("items", ITEMS, numbered(range(2000, 3500)))
     target.create("items", ITEMS, numbered(range(1000), "old"))

@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from harness.matrix import POSTGRES, SQLITE, targets
+from harness.matrix import POSTGRES, SQLITE, needs, targets
 from loading.support import ITEMS, LOOSE, REPLACE, add_trigger, assert_counts, numbered
 
 CHECKED = "NOT NULL CHECK (name <> 'bad')"
@@ -14,6 +14,7 @@ SPOILT = [(1, "after"), (2, "bad"), (3, None), (4, "x" * 30), (6, "bad")]
 
 @targets()
 @pytest.mark.parametrize("columns", [ITEMS, LOOSE], ids=["unique", "loose"])
+@needs(target="lengths")
 def test_the_old_version_of_a_rejected_row_stays(load, source, target, columns):
     source.create("items", "id integer PRIMARY KEY, name text", SPOILT)
     rule = target.pick(
@@ -26,6 +27,7 @@ def test_the_old_version_of_a_rejected_row_stays(load, source, target, columns):
 
 
 @targets()
+@needs(target="foreign_keys")
 def test_it_stays_beside_rows_that_refer_to_each_other(load, source, target):
     source.create("items", f"{ITEMS}, up integer", [(1, "bad", None), (2, None, 1), (3, "new", 1)])
     refers = "up integer, FOREIGN KEY (up) REFERENCES items (id)"

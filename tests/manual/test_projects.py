@@ -5,7 +5,7 @@ import urllib.request
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from harness.databases import SqliteDatabase
+from harness.duckdb_file import staging_in
 from harness.runner import wait_until
 from harness.servers import PASSWORD, free_port
 from manual.page import follows
@@ -37,7 +37,7 @@ def test_projects(page):
     page.environment |= {"SHOP_URL": page.shop.url, "PASSWORD": PASSWORD}
     page.run("check")
     page.run("run nightly")
-    staged = SqliteDatabase(page.folder / "rowhaul.staging.db").rows("raw_orders", "id")
+    staged = staging_in(page.folder).rows("raw_orders", "id")
     assert staged == [(key,) for key, _ in orders_in(page, "US")]
     page.shell("rowhaul run live --until-caught-up")
     assert page.arrived("customers", "events", "products")
@@ -52,7 +52,7 @@ def test_scripts(page):
     page.shell("rowhaul run everything")
     assert page.arrived("products", "events")
     assert page.warehouse.rows("orders", "id", "region") == orders_in(page, "EU")
-    assert SqliteDatabase(page.folder / "rowhaul.staging.db").rows("raw_orders") == []
+    assert staging_in(page.folder).rows("raw_orders") == []
 
     page.warehouse.run("ALTER TABLE orders ADD CHECK (region = 'EU')")
     page.json("steps", page.shell("rowhaul run nightly --json", code=1).report)

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from harness.duckdb_file import staging_in
 from harness.matrix import routes, sources
 from harness.servers import PASSWORD
 
@@ -218,9 +219,9 @@ def test_paths_are_relative_to_the_project_file(rowhaul):
     assert [path.name for path in rowhaul.folder.iterdir()] == ["etl"]
     for name in ("bad.jsonl", "bad-step2.jsonl"):
         assert json.loads((folder / name).read_text())["row"] == {"id": 1}
-    for name in ("a.db", "p.staging.db"):
-        with closing(sqlite3.connect(folder / name)) as database:
-            assert database.execute('SELECT id FROM "in"').fetchall() == [(1,)]
+    with closing(sqlite3.connect(folder / "a.db")) as database:
+        assert database.execute('SELECT id FROM "in"').fetchall() == [(1,)]
+    assert staging_in(folder, "p").rows("in") == [(1,)]
 
 
 def test_connections_are_addresses_of_other_commands(project, rowhaul, orders):

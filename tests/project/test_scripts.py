@@ -74,7 +74,7 @@ def test_a_dry_run_changes_nothing(project, orders):
     assert statuses(result.report) == ["ok", "skipped", "skipped", "skipped"]
     assert "CREATE TABLE" in project.rowhaul.run("run", "s", "--dry-run").stdout
     assert project.source.rows("orders") == orders
-    assert not (project.rowhaul.folder / "rowhaul.staging.db").exists()
+    assert list(project.rowhaul.folder.glob(".rowhaul/staging/*")) == []
     project.run("publish", "--dry-run").failed("does not exist")
 
 

@@ -10,6 +10,7 @@ import jsonschema
 import pytest
 import yaml
 
+from harness.duckdb_file import staging_in
 from harness.matrix import targets
 from harness.servers import ROOT
 
@@ -103,8 +104,8 @@ def test_the_staging_example(rowhaul):
         (2, "Björn", 1, 12050),
         (3, "Chen", 1, 700),
     ]
-    assert rows(rowhaul.folder / "rowhaul.staging.db", "SELECT * FROM totals") == []
-    assert (rowhaul.folder / "rowhaul.staging.db").stat().st_mode & 0o777 == 0o600
+    assert staging_in(rowhaul.folder).rows("totals") == []
+    assert (rowhaul.folder / ".rowhaul/staging").stat().st_mode & 0o777 == 0o700
 
 
 def test_the_incremental_example(rowhaul):

@@ -84,7 +84,7 @@ def test_a_refused_row_is_named_or_set_aside(both_ways, source):
     nulls = "--query=SELECT nullif(id, 2) AS id, note FROM orders"
     both_ways(nulls, "--key=id").failed("column id", "row 2")
     both_ways(nulls, "--mode=upsert", before=filled).failed("id", "NULL")
-    counter = source.pick(postgres="serial", mysql="integer AUTO_INCREMENT", sqlite="integer")
+    counter = source.pick(postgres="serial", mysql="integer AUTO_INCREMENT", default="integer")
     counting = (f"CREATE TABLE result (id {counter} PRIMARY KEY, note varchar(10))",)
     both_ways(nulls, before=counting).failed("column id", "row 2")
 

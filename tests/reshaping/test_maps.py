@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from harness.databases import ForeignKey, Index
-from harness.matrix import ENGINES, both_writes, ring, routes, sources
+from harness.matrix import ENGINES, both_writes, needs, ring, routes, sources
 from harness.values import assert_rows
 from reshaping.support import counts, make_orders, words
 
@@ -84,6 +84,7 @@ def test_a_cast_or_constant_that_would_bend_is_refused(copy, source, target):
 
 
 @same_engine
+@needs(source="foreign_keys")
 def test_foreign_keys_and_checks_follow_a_rename(copy, source, target):
     source.create(
         "staff",

@@ -12,6 +12,7 @@ from urllib.parse import urlencode, urlsplit
 
 from jsonschema import Draft202012Validator
 
+from harness.duckdb_file import free_files
 from harness.runner import Rowhaul, wait_until
 from harness.servers import PASSWORD, ROOT
 
@@ -102,6 +103,7 @@ class Server:
 
     def call(self, method, path, body=None, /, token=None, headers=None, **query) -> Answer:
         """A `token` that is empty sends none. A `body` of bytes is sent as it is."""
+        free_files()
         token = self.token if token is None else token
         headers = ({"Authorization": f"Bearer {token}"} if token else {}) | (headers or {})
         data = json.dumps(body).encode() if isinstance(body, dict) else body

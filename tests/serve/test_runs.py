@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness.matrix import pairs, targets
+from harness.matrix import needs, pairs, targets
 from harness.runner import wait_until
 from serve.conftest import ITEMS, ROWS
 
@@ -125,6 +125,7 @@ def test_a_table_is_known_by_any_address_or_glob(serve, gate, target, source):
 
 
 @targets()
+@needs(target="sharing")
 def test_the_command_line_and_the_server_exclude_each_other(held, gate, target, rowhaul):
     held.start()
     outside = rowhaul.start("run", "a", "--json")

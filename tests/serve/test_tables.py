@@ -23,7 +23,7 @@ def test_browsing(plain, source):
     source.create(ODD, f'id bigint NOT NULL PRIMARY KEY, "a b" text, data {blob}', rows[::-1])
     source.create("_rowhaul_state", "id integer")
     kinds = {each["name"]: each["kind"] for each in plain.get("/api/connections")}
-    assert kinds == {"src": source.engine, "dst": "sqlite", "staging": "sqlite"}
+    assert kinds == {"src": source.engine, "dst": "sqlite", "staging": "duckdb"}
     [schema] = plain.get("/api/schemas", connection="src")
     place = {"connection": "src", "schema": schema["name"]}
     assert [table["name"] for table in plain.get("/api/tables", **place)] == [ODD, "items"]

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness.matrix import MYSQLS, POSTGRES, SQLITE, ring, routes, sources, targets
+from harness.matrix import MYSQLS, POSTGRES, SQLITE, needs, ring, routes, sources, targets
 from shards.conftest import SHARDS
 
 from_postgres = routes([("postgres", "postgres")])
@@ -17,6 +17,7 @@ def counts(result):
 
 
 @targets()
+@needs(target="sharing")
 def test_a_shard_that_runs_again_writes_nothing(shards, target, items):
     shards.plan("--at-rest").ok()
     written, _ = counts(shards.run(1).ok())
@@ -28,6 +29,7 @@ def test_a_shard_that_runs_again_writes_nothing(shards, target, items):
 
 
 @targets()
+@needs(target="sharing")
 def test_a_shard_that_runs_twice_at_once_loads_each_row_once(shards, rowhaul, source, target):
     rows = [(n // 2,) for n in range(2000)]
     source.create("keyless", "n integer", rows)
@@ -47,6 +49,7 @@ def test_a_shard_that_runs_twice_at_once_loads_each_row_once(shards, rowhaul, so
 
 @ring
 @pytest.mark.parametrize("point", ["segment-written", "segment-committed"])
+@needs(target="sharing")
 def test_a_killed_shard_is_missed_and_can_run_again(shards, target, items, point):
     shards.plan("--at-rest").ok()
     assert shards.run(1, fail_at=f"{point}:1:kill").code == -signal.SIGKILL
@@ -61,6 +64,7 @@ def test_a_killed_shard_is_missed_and_can_run_again(shards, target, items, point
 
 
 @targets()
+@needs(target="sharing")
 def test_a_shard_retries_after_a_passing_fault(shards, target, items):
     shards.plan("--at-rest").ok()
     assert shards.run(0, fail_at="segment-written:2:transient").ok().report["retries"] == 1
@@ -71,6 +75,7 @@ def test_a_shard_retries_after_a_passing_fault(shards, target, items):
 
 @targets()
 @pytest.mark.parametrize("fault", ["table-built:1:error", "before-commit:1:kill"])
+@needs(target="sharing")
 def test_a_failed_finish_keeps_the_shards(shards, rowhaul, target, items, fault):
     shards.plan("--at-rest").ok()
     shards.run_all()
@@ -110,6 +115,7 @@ def test_a_source_that_cannot_share_a_snapshot_must_be_at_rest(shards, target, i
 
 
 @ring
+@needs(target="sharing")
 def test_a_source_that_was_not_at_rest_is_not_published(shards, source, target, items):
     shards.plan("--at-rest").ok()
     shards.run_all()
@@ -119,6 +125,7 @@ def test_a_source_that_was_not_at_rest_is_not_published(shards, source, target, 
 
 
 @ring
+@needs(target="sharing")
 def test_a_changed_table_or_plan_is_refused(shards, source, items):
     shards.plan("--at-rest", "--where", "id > 10").ok()
     text = shards.file.read_text()

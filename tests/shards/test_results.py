@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from harness.matrix import MYSQLS, POSTGRES, every_pair, pairs, ring, routes, targets
+from harness.matrix import MYSQLS, POSTGRES, every_pair, needs, pairs, ring, routes, targets
 from harness.servers import PASSWORD
 from shards.conftest import SHARDS
 
@@ -13,6 +13,7 @@ COLUMNS = "id integer PRIMARY KEY, name varchar(30) NOT NULL"
 
 
 @every_pair
+@needs(target="sharing")
 def test_shards_leave_the_same_as_a_copy(shards, rowhaul, source, target, new_database, items):
     source.create(
         "sales",
@@ -36,6 +37,7 @@ def test_shards_leave_the_same_as_a_copy(shards, rowhaul, source, target, new_da
 
 @ring
 @pytest.mark.parametrize("mode", ["new", "append", "upsert", "replace"])
+@needs(target="sharing")
 def test_an_existing_table_changes_only_at_the_finish(shards, target, items, mode):
     old = {"new": [], "append": [(5000, "old")]}.get(mode, [(7, "old"), (5000, "old")])
     target.create("items", COLUMNS, old)
@@ -50,6 +52,7 @@ def test_an_existing_table_changes_only_at_the_finish(shards, target, items, mod
 
 
 @ring
+@needs(target="sharing")
 def test_options_reach_every_shard(shards, target, items):
     query = "SELECT id, name, id % 10 AS digit FROM items WHERE id > :least"
     shards.copy_at_rest(

@@ -8,16 +8,18 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 from harness.databases import Database
-from harness.matrix import routes
+from harness.matrix import ENGINES, routes
 from harness.runner import Rowhaul, wait_until
 
 #: Each source once, and each target once.
 ring = routes(
     [("postgres", "mysql"), ("postgres15", "postgres"), ("mysql", "sqlite"), ("mariadb", "mariadb")]
+    + [("postgres", "duckdb")]
 )
-from_postgres = routes(("postgres", each) for each in ("postgres", "mysql", "mariadb", "sqlite"))
+from_postgres = routes(("postgres", each) for each in ENGINES)
 from_mysqls = routes(
     [("mysql", "postgres"), ("mysql", "mariadb"), ("mariadb", "sqlite"), ("mariadb", "mysql")]
+    + [("mariadb", "duckdb")]
 )
 ITEMS = "id int PRIMARY KEY, name varchar(40)"
 

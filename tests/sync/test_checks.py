@@ -3,7 +3,7 @@
 import pytest
 
 from harness.databases import database_on
-from harness.matrix import pairs, sources, targets
+from harness.matrix import needs, pairs, sources, targets
 from harness.servers import PASSWORD
 from sync.support import ITEMS, Sync, from_postgres
 
@@ -102,6 +102,7 @@ def test_a_target_with_rows_and_a_dry_run(source, target, sync):
 
 
 @from_postgres
+@needs(target="triggers")
 def test_what_would_break_the_apply_is_named_with_its_removal(source, target, sync):
     source.create("items", ITEMS, [(1, "a")])
     target.create("items", ITEMS)

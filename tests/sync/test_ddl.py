@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from harness.matrix import pairs, sources
+from harness.matrix import needs, pairs, sources
 from sync.support import ITEMS, keyless, ring, writing
 
 LOGS = ["postgres", "mysql", "mariadb"]
@@ -23,6 +23,7 @@ def test_an_added_column_stops_it_or_is_read_again(source, target, sync):
 
 
 @ring
+@needs(target="sharing")
 def test_columns_are_added_while_it_runs(source, sync):
     source.create("items", ITEMS, [(1, "a")])
     keyless(source, "events", "n int", [(1,), (1,)])

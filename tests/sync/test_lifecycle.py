@@ -3,7 +3,7 @@ import json
 import pytest
 
 from harness.databases import ForeignKey, Index
-from harness.matrix import pairs, sources
+from harness.matrix import needs, pairs, sources
 from harness.runner import wait_until
 from sync.support import ITEMS, ring, writing
 
@@ -31,6 +31,7 @@ def assert_cut_over(target, sync):
 
 @ring
 @pytest.mark.parametrize("killed_at", [None, "constrained:1", "finished:1"])
+@needs(target="foreign_keys")
 def test_finish_adds_constraints_and_moves_identities(source, target, sync, killed_at):
     shop(source)
     sync.catch_up()
@@ -116,6 +117,7 @@ def test_two_syncs_of_other_tables_stay_apart(source, sync):
 
 
 @ring
+@needs(target="sharing")
 def test_it_keeps_other_runs_out(rowhaul, source, target, sync):
     source.create("items", ITEMS, [(1, "a")])
     with sync.running() as process:

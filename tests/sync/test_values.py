@@ -115,6 +115,7 @@ ONLY_IN = {
         "inet4": ["'10.0.0.0'"],
     },
 }
+UNBOUNDED = ("postgres", "duckdb")
 
 
 def assert_as_in_snapshot(source, target, sync, *column_sets, cdc_write="batch"):
@@ -126,11 +127,13 @@ def assert_as_in_snapshot(source, target, sync, *column_sets, cdc_write="batch")
     for table in ("copied", "logged"):
         source.create(table, f"id int PRIMARY KEY, {definition}")
     source.run(f"INSERT INTO copied VALUES {values}")
-    sync.catch_up()
+    # An unbounded decimal that will grow gets 20 digits after the point there.
+    casts = ["--cast", "numeric=VARCHAR"] if (source.engine, target.engine) == UNBOUNDED else []
+    sync.catch_up(*casts)
     source.run(f"INSERT INTO logged VALUES {values}")
 
     def assert_same(offset):
-        sync.catch_up("--cdc-write", cdc_write)
+        sync.catch_up("--cdc-write", cdc_write, *casts)
         for i, (kind, _) in enumerate(columns):
             item = target.pick(postgres=f"c{i}::text", default=f"hex(c{i}), c{i}")
             sql = f"SELECT id - {{}}, {item} FROM {{}} ORDER BY 1"

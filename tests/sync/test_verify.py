@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from harness.matrix import routes
+from harness.matrix import needs, routes
 from harness.runner import wait_until
 from sync.support import ITEMS, keyless, ring, series, writing
 from verify.support import counts, listed
@@ -66,6 +66,7 @@ def assert_undisturbed(sync, process):
 
 
 @ring
+@needs(target="sharing")
 def test_only_real_differences_are_found_and_repaired(sync, verify, source, target):
     make_tables(source)
     with following(sync) as process:

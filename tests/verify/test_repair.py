@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness.matrix import every_pair, ring, targets
+from harness.matrix import every_pair, needs, ring, targets
 from harness.runner import wait_until
 from verify.support import COLUMNS, counts, listed, make_items, spoil
 
@@ -32,6 +32,7 @@ def record_writes(target):
 
 
 @every_pair
+@needs(target="triggers")
 def test_extra_rows_go_only_when_asked(copy, verify, source, target):
     make_items(source)
     copy.ok()
@@ -105,6 +106,7 @@ def make_family(database, on_delete):
 
 @targets()
 @pytest.mark.parametrize("on_delete", ["CASCADE", "SET NULL", "NO ACTION"])
+@needs(target="foreign_keys")
 def test_nothing_is_deleted_by_cascade(verify, source, target, on_delete):
     make_items(source, 1)
     source.run("UPDATE items SET amount = 0")
@@ -115,6 +117,7 @@ def test_nothing_is_deleted_by_cascade(verify, source, target, on_delete):
 
 
 @targets()
+@needs(target="foreign_keys")
 def test_parents_and_children_are_repaired_together(verify, source, target):
     for database in (source, target):
         make_family(database, "CASCADE")

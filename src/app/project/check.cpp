@@ -2,6 +2,7 @@
 
 #include "api/target_parts.hpp"
 #include "app/project/addresses.hpp"
+#include "app/project/staging.hpp"
 #include "app/project/task.hpp"
 #include "base/fail.hpp"
 #include "connectors/registry.hpp"
@@ -73,6 +74,13 @@ private:
         if (is_web_address(job.target) || job.target == "-" ||
             (is_file && is_written(connection))) {
             finding = {finding.kind, finding.name, std::nullopt, "only a load can try it"};
+            return;
+        }
+        if (connection.is_built_in && staged_file(project_) != database_file(job.target)) {
+            finding.remark = staged_file(project_)
+                                 ? "DuckDB; the next run carries the SQLite file over"
+                                 : "DuckDB; the first load makes it";
+            if (request_.offline) finding.status.reset();
             return;
         }
         try {

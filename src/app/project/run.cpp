@@ -1,12 +1,10 @@
 #include "app/project/run.hpp"
 
-#include <sys/stat.h>
-
 #include <atomic>
 
-#include "api/target_parts.hpp"
 #include "app/project/addresses.hpp"
 #include "app/project/file_locks.hpp"
+#include "app/project/staging.hpp"
 #include "app/project/statements.hpp"
 #include "app/project/task.hpp"
 #include "base/format.hpp"
@@ -102,7 +100,7 @@ StepReport refusal(const Project& project, const std::string& name, const Error&
 class Runner {
 public:
     Runner(const Project& project, const Variables& variables, RunObserver& observer)
-        : variables_(variables), observer_(observer) {
+        : project_(project), variables_(variables), observer_(observer) {
         const NamedConnection& staging = *project.connection(staging_name);
         if (staging.is_built_in) staging_ = placed_in(project.folder(), staging.address.text);
     }
@@ -162,7 +160,7 @@ private:
         if (task.kind == Kind::script) return in_order(task, report, cancel);
         if (task.kind == Kind::parallel) return side_by_side(task, report, cancel);
         const Cancellation stop(cancel, std::nullopt);
-        if (!task.job.dry_run && task.job.target == staging_) set_up_staging(task.job, stop);
+        const Strings notes = uses_staging(task.job) ? set_up_staging(project_, stop) : Strings();
         if (task.kind == Kind::load) {
             report.outcome = copy(task.job, listener, cancel);
         } else if (task.kind == Kind::sync) {
@@ -177,6 +175,7 @@ private:
                                report.statements);
             });
         }
+        extend(report.outcome.notes, notes);
     }
 
     /// Never twice: SQL that may have taken effect must not be repeated.
@@ -191,14 +190,10 @@ private:
         }
     }
 
-    /// In WAL mode it is read while it is written, without a private copy of the file.
-    static void set_up_staging(const JobSpec& job, const Cancellation& stop) {
-        // It holds rows, so a new one is for this user alone. Opening it reports any fault.
-        mknod(job.target.c_str(), S_IFREG | 0600, 0);
-        on_target(job, stop, [](Sessions& sessions) {
-            sessions.open_target()->part<StatementTarget>()->execute("PRAGMA journal_mode = WAL",
-                                                                     {});
-        });
+    bool uses_staging(const JobSpec& job) const {
+        // A transform can reach any connection.
+        return !staging_.empty() &&
+               (job.source == staging_ || job.target == staging_ || !job.connections.empty());
     }
 
     void in_order(const Task& script, StepReport& report, const std::stop_token& cancel) {
@@ -221,6 +216,7 @@ private:
         }
     }
 
+    const Project& project_;
     const Variables& variables_;
     RunObserver& observer_;
     std::string staging_;

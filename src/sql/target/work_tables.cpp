@@ -14,6 +14,20 @@
 namespace rowhaul {
 namespace {
 
+/// For an error that does not say which.
+std::string repeated_key(Connection& target, const NewTable& created) {
+    const Dialect& dialect = target.dialect();
+    const Strings key = created.table.key();
+    const Rows found = target.query(
+        dialect.limited(formatted("SELECT {0} FROM {1} GROUP BY {0} HAVING count(*) > 1",
+                                  dialect.list(key), dialect.qualified(created.work)),
+                        1, 0));
+    Strings parts;
+    for (std::size_t i = 0; i < key.size() && !found.empty(); ++i)
+        parts.push_back(key[i] + "=" + found[0].text(i));
+    return parts.empty() ? "" : ", such as " + join(parts, ", ");
+}
+
 std::string run_note(const Run& run) {
     const nlohmann::json note{
         {"format", ledger_format},
@@ -299,8 +313,10 @@ void WorkTables::build() {
             } catch (const Error& error) {
                 if (error.kind() != ErrorKind::duplicate) throw;
                 fail(ErrorKind::final_duplicate,
-                     "{}; choose which row wins with --on-duplicate skip or overwrite{}",
-                     error.what(), run_.rejects.advice());
+                     "{}{}; choose which row wins with --on-duplicate skip or overwrite{}",
+                     error.what(),
+                     dialect_.sql_traits.names_duplicates ? "" : repeated_key(target, created),
+                     run_.rejects.advice());
             }
         });
         fail_point("table-built");

@@ -3,6 +3,7 @@
 #include "app/project/file/references.hpp"
 #include "app/project/file/text_file.hpp"
 #include "app/project/schedule.hpp"
+#include "app/project/staging.hpp"
 #include "app/project/variables.hpp"
 #include "base/fail.hpp"
 #include "base/time_zone.hpp"
@@ -151,10 +152,9 @@ Runnable read_runnable(Kind kind, const Value& entry, bool prints_json) {
 
 void add_staging(Project& project) {
     if (project.connection(staging_name) != nullptr) return;
-    project.connections.push_back(
-        {.name = staging_name,
-         .address = Value::of(project.file.stem().string() + ".staging.db"),
-         .is_built_in = true});
+    project.connections.push_back({.name = staging_name,
+                                   .address = Value::of(staging_address(project.file)),
+                                   .is_built_in = true});
 }
 
 void read_document(const Value& root, Project& project) {

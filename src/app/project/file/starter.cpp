@@ -29,7 +29,7 @@ settings:
 loads:
   orders:
     description: One region's orders
-    from: staging  # built in: an SQLite file beside this one
+    from: staging  # built in: a DuckDB file in .rowhaul
     to: warehouse
     query: SELECT id, region, total FROM sample_orders WHERE region = :region
     into: orders
@@ -44,13 +44,13 @@ scripts:
         sql: |
           CREATE TABLE IF NOT EXISTS sample_orders (
             id INTEGER PRIMARY KEY, region TEXT, total DECIMAL(10, 2));
-          REPLACE INTO sample_orders VALUES (1, 'EU', 19.99), (2, 'US', 5), (3, 'EU', 120.5);
+          INSERT OR REPLACE INTO sample_orders
+            VALUES (1, 'EU', 19.99), (2, 'US', 5), (3, 'EU', 120.5);
       - load: orders
       - {clear: sample_orders, connection: staging}
 )";
 
-constexpr auto ignored_files =
-    "/rowhaul.staging.db*\n/.rowhaul/\n/rejects-*.jsonl\n/warehouse.db\n";
+constexpr auto ignored_files = "/.rowhaul/\n/rejects-*.jsonl\n/warehouse.db\n";
 
 /// Returns false if it is there already.
 bool write_new(const fs::path& path, std::string_view text) {

@@ -1,6 +1,7 @@
 #include "app/server/api/lookup.hpp"
 
 #include "app/project/addresses.hpp"
+#include "app/project/staging.hpp"
 #include "base/handle.hpp"
 #include "base/url.hpp"
 #include "connectors/registry.hpp"
@@ -53,10 +54,12 @@ void browse(const Call& call, const std::string& connection,
         JobSpec job = project::JobMaker(*project, {}, variables).job_on(*named);
         job.source = std::exchange(job.target, {});
         if (!is_browsable(job.source)) deny(422, "{} has no tables to show", connection);
-        Sessions sessions({open_source(job), nullptr}, limit);
         // A load makes it, and until then it is as good as empty.
-        std::error_code ignored;
-        const bool is_absent = named->is_built_in && !fs::exists(job.source, ignored);
+        const auto staged = named->is_built_in ? project::staged_file(*project) : job.source;
+        const bool is_absent = !staged;
+        if (staged && project::kind_of_address(*staged) != project::kind_of_address(job.source))
+            job.source = *staged;
+        Sessions sessions({open_source(job), nullptr}, limit);
         Browsed browsed{*sessions.ends().source, is_absent ? nullptr : sessions.open_source()};
         if (!is_absent) browsed.inventory = browsed.connection->list({});
         std::erase_if(browsed.inventory.relations, [](const Relation& relation) {

@@ -3,6 +3,7 @@
 #include "base/fail.hpp"
 #include "data/text_form.hpp"
 #include "pipeline/bad_rows.hpp"
+#include "sql/target/merge/broken_rules.hpp"
 #include "sql/target/merge/key_spelling.hpp"
 #include "sql/target/steps.hpp"
 
@@ -365,6 +366,12 @@ void StagedRows::apply_or_reject(std::uint64_t first, std::uint64_t count, bool 
 
 void StagedRows::apply(const std::function<void()>& after_slice) {
     if (table_.kept_rows() == 0) return;
+    // Each failed statement would cost all that the transaction has done before it.
+    if (!dialect_.can.savepoints && plan_.exists && plan_.job.max_rejects > 0 &&
+        (updates_ || !matches_)) {
+        for (const BrokenRule& rule : broken_rules(dialect_, plan_, !matches_))
+            refuse(rule.positions, rule.reason);
+    }
     Applied applied;
     if (!after_slice && (table_.plan.job.max_rejects == 0 || table_.slices.size() == 1)) {
         if (const auto at_once = merged()) return count(*at_once);

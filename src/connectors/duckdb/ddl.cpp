@@ -1,0 +1,133 @@
+#include "base/fail.hpp"
+#include "connectors/duckdb/dialect.hpp"
+#include "connectors/duckdb/types.hpp"
+
+namespace rowhaul::duckdb {
+namespace {
+
+void map_column(const Table& table, Column& column, const TableMapping& mapping) {
+    if (column.type.native.empty()) {
+        const bool is_decimal = column.type.kind == Kind::decimal;
+        column.type = column_type(column.type);
+        if (is_decimal && column.type.kind == Kind::text) {
+            mapping.notes.push_back(
+                formatted("column {}.{} has more than 38 digits, so it is stored as text, and SQL "
+                          "in DuckDB compares it as text",
+                          table.name.name, column.name));
+        }
+    }
+    if (!column.on_update.empty())
+        mapping.left_behind.push_back(label(table, column, "ON UPDATE clause"));
+    // A sequence in DuckDB could not be moved past the ids of later loads.
+    if (std::exchange(column.identity, std::nullopt))
+        mapping.left_behind.push_back(label(table, column, "identity"));
+}
+
+}  // namespace
+
+void DuckDbDialect::map_table(Table& table, const TableMapping& mapping) const {
+    extend(table.prerequisites, schema_prerequisites(table.name.schema));
+    for (Column& column : table.columns) map_column(table, column, mapping);
+    for (const ForeignKey& key : std::exchange(table.foreign_keys, {}))
+        mapping.left_behind.push_back(label(table, key) +
+                                      ": DuckDB cannot add one to a filled table");
+    // An index must fit in DuckDB's memory, and its scans do without one.
+    std::erase_if(table.indexes, [&](const Index& index) {
+        const bool is_left = !index.unique && (!mapping.same_engine || index.name.empty());
+        if (is_left && !index.name.empty())
+            mapping.left_behind.push_back(label(table, index) + ", which is not unique");
+        return is_left;
+    });
+    for (Index& index : table.indexes) {
+        index.constraint = false;
+        const std::string usual =
+            formatted("{}_{}_key", table.name.name, join(index.columns(), "_"));
+        index.name =
+            mapping.names.claim({table.name.schema, index.name.empty() ? usual : index.name});
+    }
+}
+
+std::vector<Prerequisite> DuckDbDialect::schema_prerequisites(const std::string& schema) const {
+    if (schema.empty()) return {};
+    const std::string name = quote(catalog_) + "." + quote(schema);
+    return {{"schema", {"", schema}, "CREATE SCHEMA " + name, "DROP SCHEMA " + name}};
+}
+
+std::string DuckDbDialect::default_sql(const Column& column) const {
+    const Default& value = column.default_value;
+    if (!value.native.empty()) return value.native;
+    const Kind kind = column.type.kind;
+    // The clock without a zone would be the session's.
+    std::string now = value.utc && kind != Kind::instant ? "(now() AT TIME ZONE 'UTC')" : "now()";
+    switch (value.form) {
+    case Default::Form::literal:
+        return kind == Kind::binary || value.text.contains('\0') ? value_literal(kind, value.text)
+                                                                 : literal(value.text);
+    case Default::Form::now: return now;
+    case Default::Form::today: return formatted("CAST({} AS DATE)", now);
+    case Default::Form::time_of_day: return formatted("CAST(CAST({} AS TIMESTAMP) AS TIME)", now);
+    case Default::Form::uuid: return "gen_random_uuid()";
+    default: return {};
+    }
+}
+
+std::string DuckDbDialect::column_definition(const Column& column) const {
+    std::string sql = bare_column(column);
+    if (column.generated) return sql + " " + column.generation;
+    if (!column.nullable && !column.nullable_while_loading) sql += " NOT NULL";
+    const std::string value = default_sql(column);
+    return value.empty() ? sql : formatted("{} DEFAULT ({})", sql, value);
+}
+
+Statements DuckDbDialect::create(const NewTable& created) const {
+    const Table& table = created.table;
+    if (created.work.schema != table.name.schema)
+        fail(ErrorKind::usage,
+             "DuckDB cannot move a new table to another schema; leave out --work-schema");
+    Strings parts =
+        collect(table.columns, [&](const Column& column) { return column_definition(column); });
+    extend(parts, collect(table.checks, &Check::expression));
+    return {{formatted("CREATE TABLE {} ({})", qualified(created.work), join(parts, ", "))}};
+}
+
+Statements DuckDbDialect::build(const NewTable& created) const {
+    const Table& table = created.table;
+    const std::string alter = "ALTER TABLE " + qualified(created.work);
+    Statements steps;
+    for (const Column& column : table.columns) {
+        if (!column.nullable && column.nullable_while_loading)
+            steps.push_back({formatted("{} ALTER {} SET NOT NULL", alter, quote(column.name))});
+    }
+    if (table.primary_key)
+        steps.push_back({.sql = formatted("{} ADD PRIMARY KEY ({})", alter, list(table.key())),
+                         .index = key_name_of(created.work)});
+    return steps;
+}
+
+Statements DuckDbDialect::publish(std::span<const NewTable> tables) const {
+    Statements steps;
+    for (const auto& [table, work] : tables) {
+        const std::string name = qualified(table.name);
+        if (work != table.name)
+            steps.push_back({formatted("ALTER TABLE {} RENAME TO {}", qualified(work),
+                                       quote(table.name.name))});
+        if (!table.comment.empty())
+            steps.push_back({formatted("COMMENT ON TABLE {} IS {}", name, literal(table.comment))});
+        for (const Column& column : table.columns) {
+            if (!column.comment.empty())
+                steps.push_back({formatted("COMMENT ON COLUMN {}.{} IS {}", name,
+                                           quote(column.name), literal(column.comment))});
+        }
+        // A table that has an index can no longer be renamed.
+        for (const Index& index : table.indexes) {
+            steps.push_back(
+                {formatted("CREATE {}INDEX {} ON {} {}", index.unique ? "UNIQUE " : "",
+                           quote(index.name), name,
+                           index.native.empty() ? "(" + list(index.columns()) + ")" : index.native),
+                 label(table, index)});
+        }
+    }
+    return steps;
+}
+
+}  // namespace rowhaul::duckdb

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "sql/dialect.hpp"
+
+namespace rowhaul::duckdb {
+
+class DuckDbDialect : public Dialect {
+public:
+    /// `catalog` is the name that DuckDB gives to the file.
+    explicit DuckDbDialect(std::string catalog);
+
+    std::string qualified(const TableName& table) const override;
+    std::string placeholder(std::size_t number) const override;
+    std::string value_literal(Kind kind, std::string_view text) const override;
+    MaybeSql sample(double share) const override;
+    MaybeSql literal_of(const Column& column) const override;
+    std::string canonical_text_sql(const Column& column) const override;
+
+    bool wants_profile(const Type& type, bool in_key) const override;
+    void map_table(Table& table, const TableMapping& mapping) const override;
+    Type receiving_type(const Type& from, const Type& column) const override;
+
+    std::vector<Prerequisite> schema_prerequisites(const std::string& schema) const override;
+    Statements create(const NewTable& table) const override;
+    Statements build(const NewTable& table) const override;
+    Statements publish(std::span<const NewTable> tables) const override;
+    MaybeSql analyze(const Table& /*table*/) const override { return std::nullopt; }
+
+    MaybeSql insert_select_expression(const std::string& value, const Column& from,
+                                      const Column& to) const override;
+    Type position_type() const override;
+    std::string create_staging(const TableName& name, std::span<const Column> columns,
+                               bool temporary) const override;
+    /// Its joins use no index.
+    Strings prepare_staging(const TableName& /*name*/, const Strings& /*key*/) const override {
+        return {};
+    }
+    std::string identical(const std::string& row, std::span<const Column> columns) const override;
+    std::string fingerprint(std::span<const Column> columns) const override;
+
+private:
+    std::string column_definition(const Column& column) const;
+    std::string default_sql(const Column& column) const;
+
+    std::string catalog_;
+};
+
+}  // namespace rowhaul::duckdb
