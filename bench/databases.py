@@ -2,6 +2,7 @@
 
 import shlex
 import sqlite3
+import sys
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -11,13 +12,16 @@ from itertools import batched
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+import duckdb
 import psycopg
 import pymysql
+from duckdb.func import PythonUDFType
+from duckdb.sqltypes import BIGINT, BLOB
 
 from bench.tables import DECIMAL, Table
 from harness.servers import PASSWORD, MariaDb, Postgres, Server
 
-DATABASE_ERRORS = (psycopg.Error, pymysql.Error, sqlite3.Error)
+DATABASE_ERRORS = (psycopg.Error, pymysql.Error, sqlite3.Error, duckdb.Error)
 
 
 class Contents(NamedTuple):
@@ -184,6 +188,46 @@ class SqliteDatabase(Database):
         layout = "|".join("%.2f" if column.type == DECIMAL else "%s" for column in table.columns)
         names = ", ".join(column.name for column in table.columns)
         return f"crc32(CAST(printf('{layout}', {names}) AS BLOB))"
+
+
+@dataclass(frozen=True)
+class DuckDbDatabase(Database):
+    engine = "duckdb"
+    path: Path
+
+    @property
+    def url(self) -> str:
+        return str(self.path)
+
+    def create(self) -> None:
+        """The first writer makes the file."""
+
+    def drop(self) -> None:
+        for suffix in ("", ".wal"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+
+    def execute(self, sql: str) -> list[Any]:
+        def crc32(lines: Any) -> list[int]:
+            return [zlib.crc32(line) for line in lines.to_pylist()]
+
+        with duckdb.connect(self.path) as connection:
+            connection.create_function("crc32", crc32, [BLOB], BIGINT, type=PythonUDFType.ARROW)
+            return connection.execute(sql).fetchall()
+
+    def shell(self, *statements: str) -> str:
+        program = "import duckdb, sys; duckdb.connect(sys.argv[1]).execute(sys.argv[2])"
+        return shlex.join([sys.executable, "-c", program, self.url, ";".join(statements)])
+
+    def primary_key(self, table: Table) -> tuple[str, ...]:
+        rows = self.execute(
+            "SELECT unnest(constraint_column_names) FROM duckdb_constraints() "
+            f"WHERE table_name = '{table.name}' AND constraint_type = 'PRIMARY KEY'"
+        )
+        return tuple(name for (name,) in rows)
+
+    def row_checksum(self, table: Table) -> str:
+        names = ", ".join(column.name for column in table.columns)
+        return f"crc32(encode(concat_ws('|', {names})))"
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from bench.databases import (
     Contents,
     CsvFile,
     Database,
+    DuckDbDatabase,
     MariaDatabase,
     PostgresDatabase,
     SqliteDatabase,
@@ -93,6 +94,9 @@ class Lab:
 
     def sqlite(self, name: str) -> SqliteDatabase:
         return SqliteDatabase(self.folder / f"{name}.db")
+
+    def duckdb(self, name: str) -> DuckDbDatabase:
+        return DuckDbDatabase(self.folder / f"{name}.duckdb")
 
     def csv(self, table: Table) -> CsvFile:
         return CsvFile(self.folder / f"{table.name}-{table.rows}.csv")

@@ -6,6 +6,7 @@ from bench.cases import (
     awkward,
     batch,
     distance,
+    duckdb,
     exports,
     files,
     frames,
@@ -53,13 +54,20 @@ AWKWARD: Cases = {
     "awkward-mariadb-pg": awkward.mariadb_pg,
     "awkward-pg-mariadb": awkward.pg_mariadb,
 }
-GROUPS = {"routes": ROUTES, "shapes": SHAPES, "scale": SCALE, "awkward": AWKWARD}
+DUCKDB: Cases = {
+    "pg-duckdb": duckdb.pg_duckdb,
+    "mariadb-duckdb": duckdb.mariadb_duckdb,
+    "duckdb-pg": duckdb.duckdb_pg,
+    "memory-duckdb": duckdb.memory_duckdb,
+}
+GROUPS = {"routes": ROUTES, "shapes": SHAPES, "scale": SCALE, "awkward": AWKWARD, "duckdb": DUCKDB}
 
 CASES: Cases = {
     **ROUTES,
     **SHAPES,
     **SCALE,
     **AWKWARD,
+    **DUCKDB,
     "pg-sqlite": routes.pg_sqlite,
     "batch-pg": batch.batch_pg,
     "odbc-pg": odbc.odbc_pg,

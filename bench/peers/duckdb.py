@@ -34,12 +34,14 @@ def attach(database: Database, name: str) -> str:
         account = f"user={database.server.user} password={PASSWORD}"
         address = f"host=127.0.0.1 port={database.server.port} {account} database={database.name}"
     access = ", READ_ONLY" if name == "source" else ""
-    return f"ATTACH '{address}' AS {name} (TYPE {KINDS[database.engine]}{access})"
+    return f"ATTACH '{address}' AS {name} (TYPE {KINDS.get(database.engine, 'duckdb')}{access})"
 
 
 def run(statements: list[str], **databases: Database) -> list[str]:
     attached = [attach(database, name) for name, database in databases.items()]
-    kinds = sorted({KINDS[database.engine] for database in databases.values()})
+    kinds = sorted(
+        {KINDS[database.engine] for database in databases.values() if database.engine in KINDS}
+    )
     sql = ";".join([*SETTINGS, *attached, *statements])
     return [ENVIRONMENT.program(), "-c", PROGRAM, sql, *kinds]
 

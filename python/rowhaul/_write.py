@@ -27,8 +27,8 @@ def _keeping(frame: object, target: str) -> str:
         is_a(frame, package, name) for package, names in _IN_MEMORY.items() for name in names
     ):
         return "held"
-    # An SQLite file cannot be written while a statement reads it.
-    is_local = "://" not in target or target.startswith("sqlite")
+    # An SQLite or DuckDB file cannot be written while a statement reads it.
+    is_local = "://" not in target or target.startswith(("sqlite", "duckdb"))
     reads_target = isinstance(frame, Rows) and frame._source == target
     return "at_once" if is_local and reads_target else "if_needed"
 

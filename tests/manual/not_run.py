@@ -5,7 +5,6 @@ PACKAGES = "tests/packages installs, into folders of its own"
 
 NOT_RUN = {
     "README.md": {"./dev ": DEV, "pip install .": PACKAGES},
-    "docs/architecture.md": {"Job → survey": "a diagram"},
     "docs/install.md": {"./dev ": DEV, "pip install": PACKAGES, "cmake --install": PACKAGES},
     "docs/library.md": {
         "./dev ": DEV,

@@ -84,12 +84,22 @@ def test_commands(page):
     assert "--dry-run" in page.run("--help").stdout
 
 
+@follows("docs/duckdb.md")
+def test_duckdb(page):
+    page.run("copy $SHOP shop.duckdb")
+    page.run("--cursor updated_at")
+    assert page.run("select").stdout.startswith("region,")
+    page.run("copy shop.duckdb")
+    assert page.arrived("orders")
+
+
 @follows("docs/adding-a-connector.md", shop="sqlite")
 def test_adding_a_connector(page):
-    page.quotes("rowhaul_layer", "CMakeLists.txt")
-    page.quotes("sqlite::open", "src/connectors/registry.cpp")
+    page.quotes("rowhaul_connector", "CMakeLists.txt")
+    page.quotes("const Connector", "src/connectors/sqlite/connector.cpp")
     page.quotes("SqliteDialect", "src/connectors/sqlite/dialect.cpp")
-    headers = text_of("src/connector/connection.hpp") + text_of("src/connector/dialect.hpp")
+    names = ("api/source", "api/target", "sql/database", "sql/connection", "sql/dialect", "sql/ddl_syntax")
+    headers = "".join(text_of(f"src/{name}.hpp") for name in names)
     required = set(re.findall(r"virtual [^;{(]*?(\w+)\([^;{]*= 0;", headers))
     assert len(required) > 25
     guide = text_of("docs/adding-a-connector.md")
@@ -112,7 +122,7 @@ def test_the_architecture_has_each_folder():
 def test_a_layer_links_only_those_above_it():
     rows = re.findall(r"^\| `(\w+)", text_of("docs/architecture.md").split("## Choices")[0], re.M)
     calls = re.findall(r"^rowhaul_layer\((\w+) ([^)]*)\)", text_of("CMakeLists.txt"), re.M)
-    assert len(calls) > 10
+    assert len(calls) > 8
     for layer, libraries in calls:
         linked = set(re.findall(r"rowhaul_(\w+)", libraries)) & set(rows)
         assert linked <= set(rows[: rows.index(layer)]), layer

@@ -63,6 +63,7 @@ def test_tables_and_cursors_on_both_sides_carry_over(project, rowhaul, source, t
     assert len((rowhaul.folder / "by_stamp.csv").read_text().splitlines()) == 31
     assert len((rowhaul.folder / "by_id.jsonl").read_text().splitlines()) == 30
     assert old.read_bytes() == before
+    assert project.run("by_id").ok().tables["orders"]["written"] == 0
 
 
 @sources(POSTGRES)

@@ -66,12 +66,16 @@ void FileState::skip_sent_rows(Run& run, TableRun& table, const std::string& cur
     if (earlier && cursor.scope().rewound_to && !earlier->is_time)
         file.known_from = std::min(file.known_from, *cursor.scope().rewound_to + 1);
 
+    const SourceEndpoint& source = *run.sessions.ends().source;
+    const bool was_carried_over = source.name_in_state() != source.name() &&
+                                  file.cursor.source.starts_with(source.name_in_state() + " ");
     const std::size_t column = *plan.cursor;
     SentRows& sent =
         sent_
             .try_emplace(table.number, std::move(file), earlier && earlier->is_time, column,
                          plan.source.table.columns[column], files_.archive(cursor_id))
             .first->second;
+    if (was_carried_over) sent.look_for_former_rows(types_of(plan.source.table.columns));
     table.filter = [&table, &sent, column](const Batch& batch) {
         Batch unsent = sent.unsent(batch);
         const std::scoped_lock lock(table.mutex);

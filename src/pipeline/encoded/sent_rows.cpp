@@ -5,6 +5,7 @@
 #include "data/digest.hpp"
 #include "pipeline/cursors/number_gaps.hpp"
 #include "pipeline/cursors/value.hpp"
+#include "pipeline/encoded/former_hashes.hpp"
 
 namespace rowhaul {
 namespace {
@@ -43,14 +44,15 @@ std::FILE* SentRows::notes() {
 
 Batch SentRows::unsent(const Batch& batch) {
     const auto hashes = row_hashes(batch);
+    const auto known = carried_types_.empty() ? hashes : former_hashes(carried_types_, batch);
     std::vector<std::size_t> kept;
     const std::scoped_lock lock(mutex_);
     for (std::size_t row = 0; row < batch.rows; ++row) {
         const auto cursor = cursor_value(column_, batch[place_], row);
         const Note note{reach_of(cursor), hashes[row] >> 1, cursor && cursor->is_time};
         if (!note.is_read_from(known_from_, floor_is_time_)) continue;
-        if (!recent_.take(note.hash)) {
-            if (cursor && cursor->value < floor_ && archive_.take(note.hash)) continue;
+        if (!recent_.take(known[row] >> 1)) {
+            if (cursor && cursor->value < floor_ && archive_.take(known[row] >> 1)) continue;
             kept.push_back(row);
         }
         check_noted(std::fwrite(&note, sizeof note, 1, notes()) == 1, folder_);

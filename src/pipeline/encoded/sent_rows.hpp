@@ -16,6 +16,8 @@ public:
     SentRows(CursorFile earlier, bool earlier_is_time, std::size_t place, Column column,
              const std::filesystem::path& archive);
 
+    /// The earlier run read the rows from the file that their source replaces.
+    void look_for_former_rows(std::vector<Type> types) { carried_types_ = std::move(types); }
     /// The rows that no earlier run has sent. Any thread.
     Batch unsent(const Batch& batch);
     /// Keeps what a run that reads from `start` on must know, for `move_to`.
@@ -45,6 +47,7 @@ private:
     SentArchive archive_;
     std::size_t place_;
     Column column_;
+    std::vector<Type> carried_types_;
     std::filesystem::path folder_;
     OpenFile notes_;
     std::mutex mutex_;
