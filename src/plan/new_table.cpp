@@ -74,7 +74,9 @@ public:
           plan_(plan) {}
 
     void design(const Strings& key, std::vector<Column>& columns, NameSpace& names) {
-        table_ = {.name = input_of_table_.target_name, .comment = source_.comment};
+        table_ = {.name = input_of_table_.target_name,
+                  .comment = source_.comment,
+                  .estimated_rows = source_.estimated_rows};
         name_columns(columns);
         add_indexes(key);
         add_foreign_keys();

@@ -23,6 +23,8 @@ struct SqlTraits {
     bool temporary_tables = true;
     /// (a, b) >= (1, 2) uses an index.
     bool row_comparison = true;
+    /// Segments of work tables are committed together until they have so many.
+    std::uint64_t rows_per_commit = 0;
     /// An ALTER waits for a table's writers, and does not make them fail.
     bool alters_beside_writers = true;
     /// A key that cannot be built tells a value that repeats.

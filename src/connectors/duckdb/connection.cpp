@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "base/fail.hpp"
+#include "base/units.hpp"
 #include "connectors/duckdb/catalog.hpp"
 #include "connectors/duckdb/reader.hpp"
 #include "connectors/duckdb/writer.hpp"
@@ -40,10 +41,15 @@ DuckDbConnection::DuckDbConnection(const std::shared_ptr<File>& file, const Sett
 std::uint64_t DuckDbConnection::execute(const std::string& sql) {
     if (!one_of(sql, {"BEGIN", "COMMIT", "ROLLBACK"})) return execute_bound({sql});
     if (sql != "BEGIN" && std::exchange(is_in_snapshot_, false)) return link_.execute({sql});
-    sql == "BEGIN"    ? transaction_.begin()
+    sql == "BEGIN"    ? begin(Writes::work_tables)
     : sql == "COMMIT" ? transaction_.commit()
                       : transaction_.roll_back();
     return 0;
+}
+
+void DuckDbConnection::begin(Writes writes) {
+    // Of a work table's rows, only those of one segment are ever taken back.
+    transaction_.begin((writes == Writes::work_tables ? 24 : 96) * mebibyte);
 }
 
 std::uint64_t DuckDbConnection::execute_bound(const BoundSql& bound) {
@@ -143,7 +149,7 @@ bool DuckDbConnection::begin_snapshot() {
     // The first look at the file takes it.
     link_.execute({"BEGIN TRANSACTION READ ONLY; SELECT count(*) FROM duckdb_schemas()"});
     is_in_snapshot_ = true;
-    return link_.is_read_only();
+    return link_.instance()->is_read_only;
 }
 
 }  // namespace rowhaul::duckdb

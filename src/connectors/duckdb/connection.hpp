@@ -14,7 +14,7 @@ public:
     std::uint64_t execute(const std::string& sql) override;
     std::uint64_t execute_bound(const BoundSql& bound) override;
     Rows query(const BoundSql& bound) override;
-    void begin(Writes /*writes*/) override { transaction_.begin(); }
+    void begin(Writes writes) override;
     void set_savepoint() override { transaction_.set_savepoint(); }
     void return_to_savepoint() override { transaction_.return_to_savepoint(); }
     void release_savepoint() override { transaction_.release_savepoint(); }

@@ -5,6 +5,9 @@
 namespace rowhaul::duckdb {
 namespace {
 
+/// Adding a key later is twice as fast, but takes some 35 bytes of memory for each row.
+constexpr std::uint64_t most_rows_keyed_late = 8'000'000;
+
 void map_column(const Table& table, Column& column, const TableMapping& mapping) {
     if (column.type.native.empty()) {
         const bool is_decimal = column.type.kind == Kind::decimal;
@@ -38,6 +41,8 @@ void DuckDbDialect::map_table(Table& table, const TableMapping& mapping) const {
             mapping.left_behind.push_back(label(table, index) + ", which is not unique");
         return is_left;
     });
+    if (table.primary_key)
+        table.primary_key->constraint = table.estimated_rows > most_rows_keyed_late;
     for (Index& index : table.indexes) {
         index.constraint = false;
         const std::string usual =
@@ -86,6 +91,8 @@ Statements DuckDbDialect::create(const NewTable& created) const {
              "DuckDB cannot move a new table to another schema; leave out --work-schema");
     Strings parts =
         collect(table.columns, [&](const Column& column) { return column_definition(column); });
+    if (table.primary_key && table.primary_key->constraint)
+        parts.push_back(formatted("PRIMARY KEY ({})", list(table.key())));
     extend(parts, collect(table.checks, &Check::expression));
     return {{formatted("CREATE TABLE {} ({})", qualified(created.work), join(parts, ", "))}};
 }
@@ -98,7 +105,7 @@ Statements DuckDbDialect::build(const NewTable& created) const {
         if (!column.nullable && column.nullable_while_loading)
             steps.push_back({formatted("{} ALTER {} SET NOT NULL", alter, quote(column.name))});
     }
-    if (table.primary_key)
+    if (table.primary_key && !table.primary_key->constraint)
         steps.push_back({.sql = formatted("{} ADD PRIMARY KEY ({})", alter, list(table.key())),
                          .index = key_name_of(created.work)});
     return steps;

@@ -31,7 +31,11 @@ DuckDbDialect::DuckDbDialect(std::string catalog)
                .late_foreign_keys = false,
                .savepoints = false,
                .sees_later_commits = false},
-              {.alters_beside_writers = false, .names_duplicates = false, .many_processes = false}),
+              // Rows that fill row groups go straight to the file, and not to its log first.
+              {.rows_per_commit = 4 * 122'880,
+               .alters_beside_writers = false,
+               .names_duplicates = false,
+               .many_processes = false}),
       catalog_(std::move(catalog)) {}
 
 std::string DuckDbDialect::qualified(const TableName& table) const {

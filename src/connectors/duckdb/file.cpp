@@ -34,6 +34,17 @@ OwnedConnection Instance::connect() const {
     return OwnedConnection(connection);
 }
 
+void Instance::count_feeders(int change) {
+    const std::scoped_lock lock(counting);
+    const bool had_any = std::exchange(feeders, feeders + change) > 0;
+    CConnection* made = nullptr;
+    if (had_any == (feeders > 0) || settings.contains("threads") ||
+        api().connect(database.get(), &made) != State::success)
+        return;
+    api().query(OwnedConnection(made).get(), had_any ? "RESET threads" : "SET threads = 1",
+                nullptr);
+}
+
 File::File(fs::path path)
     : path_(std::move(path)),
       memory_limit_(128 * mebibyte * std::max(std::thread::hardware_concurrency(), 2U)) {}
@@ -55,6 +66,7 @@ std::unique_ptr<Instance> File::start(const std::string& path, const Settings& s
     all.try_emplace("enable_external_access", "false");
     all.try_emplace("autoinstall_known_extensions", "false");
     all.try_emplace("memory_limit", formatted("{}B", memory_limit_.load()));
+    all.try_emplace("write_buffer_row_group_count", "1");
     if (is_read_only) all["access_mode"] = "read_only";
 
     CConfig* made = nullptr;

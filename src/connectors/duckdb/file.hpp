@@ -22,12 +22,17 @@ struct Settings {
 /// An open database. It closes, and so frees its file, with its last connection.
 struct Instance {
     OwnedConnection connect() const;
+    /// While rows are fed in, each connection does its own work. It would otherwise spin while one
+    /// of DuckDB's threads does that.
+    void count_feeders(int change);
 
     /// Tells other processes that it is rowhaul that has the file.
     std::unique_ptr<TableLocks> mark;
     OwnedDatabase database;
     bool is_read_only = false;
     std::map<std::string, std::string> settings;
+    std::mutex counting;
+    int feeders = 0;
 };
 
 /// A database file. DuckDB gives it to one writing process at a time, so all of this process's

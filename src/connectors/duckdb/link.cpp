@@ -15,19 +15,19 @@ OwnedChunk Result::fetch() {
     return chunk;
 }
 
-const Instance& Link::open() {
-    if (instance_) return *instance_;
-    auto instance = is_blank_ ? file_->open_blank(settings_) : file_->open(settings_, interrupted_);
+const std::shared_ptr<Instance>& Link::instance() {
+    if (instance_) return instance_;
+    auto opened = is_blank_ ? file_->open_blank(settings_) : file_->open(settings_, interrupted_);
     {
         const std::scoped_lock lock(mutex_);
-        connection_ = instance->connect();
+        connection_ = opened->connect();
     }
-    instance_ = std::move(instance);
+    instance_ = std::move(opened);
     Result set;
     api().query(connection_.get(), "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'",
                 &set.result_);
     set.check();
-    return *instance_;
+    return instance_;
 }
 
 void Link::leave_blank() {
@@ -37,11 +37,11 @@ void Link::leave_blank() {
         connection_.reset();
     }
     instance_.reset();
-    open();
+    instance();
 }
 
 std::unique_ptr<Result> Link::run(const BoundSql& bound, bool streams) {
-    open();
+    instance();
     if (interrupted_) fail(ErrorKind::cancelled, "interrupted");
     auto result = std::make_unique<Result>();
     if (bound.values.empty() && !streams) {

@@ -39,14 +39,14 @@ public:
     void interrupt() noexcept;
 
     File& file() const { return *file_; }
-    bool is_read_only() { return open().is_read_only; }
+    /// Connects if it has not.
+    const std::shared_ptr<Instance>& instance();
     /// Whether the work that met the error now has more memory to be tried with.
     bool has_made_room_after(const Error& error);
     /// From now on it is the file itself, which is made if it is not there.
     void leave_blank();
 
 private:
-    const Instance& open();
     std::unique_ptr<Result> run(const BoundSql& bound, bool streams);
 
     const std::shared_ptr<File> file_;

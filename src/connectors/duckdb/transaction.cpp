@@ -1,16 +1,11 @@
 #include "connectors/duckdb/transaction.hpp"
 
 #include "base/fail.hpp"
-#include "base/units.hpp"
 
 namespace rowhaul::duckdb {
-namespace {
 
-constexpr std::size_t most_kept_bytes = 96 * mebibyte;
-
-}  // namespace
-
-void Transaction::begin() {
+void Transaction::begin(std::size_t most_kept_bytes) {
+    most_kept_bytes_ = most_kept_bytes;
     link_.execute({"BEGIN"});
     is_open_ = true;
     link_.file().note_transaction(this, true);
@@ -84,7 +79,7 @@ std::uint64_t Transaction::write(Write write, std::size_t bytes) {
     run([&] { rows = write(); });
     if (!is_open_) return rows;
     bytes_ += bytes;
-    if (can_replay() && bytes_ <= most_kept_bytes) {
+    if (can_replay() && bytes_ <= most_kept_bytes_) {
         done_.push_back({std::move(write), rows});
     } else {
         done_.clear();

@@ -17,7 +17,8 @@ public:
     Transaction(const Transaction&) = delete;
     ~Transaction() { end(); }
 
-    void begin();
+    /// Beyond `most_kept_bytes` it can no longer be repeated.
+    void begin(std::size_t most_kept_bytes);
     void commit();
     void roll_back();
     /// Also outside a transaction. One that fails leaves no trace. `bytes` is what it holds on to.
@@ -48,6 +49,7 @@ private:
     /// All of them, or none once they are too large to keep.
     std::vector<Done> done_;
     std::size_t bytes_ = 0;
+    std::size_t most_kept_bytes_ = 0;
     std::vector<std::size_t> savepoints_;
 };
 

@@ -19,7 +19,10 @@ class FeedWriter : public Writer {
 public:
     FeedWriter(Link& link, Transaction& transaction, const Dialect& dialect,
                const Destination& destination)
-        : link_(link), transaction_(transaction), columns_(destination.columns) {
+        : link_(link),
+          instance_(link.instance()),
+          transaction_(transaction),
+          columns_(destination.columns) {
         for (const Column& column : columns_) {
             const Type& type = column.type;
             const std::string value = formatted("c{}", items_.size());
@@ -32,7 +35,10 @@ public:
             formatted("{}SELECT {} FROM ",
                       dialect.insert_into(destination.table, collect(columns_, &Column::name)),
                       join(items_, ", "));
+        instance_->count_feeders(1);
     }
+    FeedWriter(const FeedWriter&) = delete;
+    ~FeedWriter() override { instance_->count_feeders(-1); }
 
     std::uint64_t write(std::span<const Batch> batches) override {
         const auto feed = std::make_shared<RowFeed>(
@@ -95,6 +101,7 @@ private:
     }
 
     Link& link_;
+    std::shared_ptr<Instance> instance_;
     Transaction& transaction_;
     std::vector<Column> columns_;
     std::vector<Type> carried_;

@@ -230,20 +230,46 @@ void WorkTables::keep() {
 
 void WorkTables::stream(std::span<const ChunkTask> tasks) {
     const Connections& targets = writers();
-    std::vector<std::optional<SegmentWriter>> open(targets.size());
+    std::vector<Lane> lanes(targets.size());
     pump_rows(run_, tasks,
               {.readers = inspector_.readers(),
                .writers = targets.size(),
                .write = [&](std::size_t writer, const Segment& segment) {
-                   write(*targets[writer], open[writer], segment);
+                   write(*targets[writer], lanes[writer], segment);
                }});
+    run_.sessions.for_each(lanes.size(), targets, [&](std::size_t writer, Connection&) {
+        if (lanes[writer].is_open) commit(*targets[writer], lanes[writer]);
+    });
 }
 
-void WorkTables::write(Connection& target, std::optional<SegmentWriter>& writer,
-                       const Segment& segment) {
+/// A check may refuse a row, which such a database would pay for with all that is uncommitted.
+std::uint64_t WorkTables::rows_per_commit(const TablePlan& plan) const {
+    const std::uint64_t usual =
+        plan.is_staged() || plan.target.checks.empty() ? dialect_.sql_traits.rows_per_commit : 0;
+    return plan.job.chunk_rows > 0 ? std::min(usual, plan.job.chunk_rows) : usual;
+}
+
+void WorkTables::commit(Connection& target, Lane& lane) {
+    sql_.commit_step(target, std::exchange(lane.checkpoints, {}));
+    if (std::exchange(lane.is_resumable, false) && !sql_.is_in_load(target)) {
+        created_objects_.has_parts = true;
+        ++run_.retry.progress;
+    }
+    lane.is_open = false;
+    lane.rows = 0;
+    fail_point("segment-committed");
+}
+
+void WorkTables::write(Connection& target, Lane& lane, const Segment& segment) {
     TableRun& table = *segment.table;
+    std::optional<SegmentWriter>& writer = lane.writer;
     allow_zero_dates(target, segment);
-    sql_.begin_step(target);
+    if (lane.is_open && rows_per_commit(table.plan) == 0) commit(target, lane);
+    const bool is_first = !std::exchange(lane.is_open, true);
+    if (is_first) {
+        sql_.begin_step(target);
+        lane.begun = std::chrono::steady_clock::now();
+    }
     if (!writer || &writer->table() != &table) writer.emplace(run_, table, target);
     std::int64_t first_id = 0;
     if (table.locator == Locator::row_id) {
@@ -258,18 +284,20 @@ void WorkTables::write(Connection& target, std::optional<SegmentWriter>& writer,
         target.execute("ROLLBACK");
         sql_.begin_step(target);
     };
-    const std::uint64_t stored =
-        sql_.is_in_load(target) ? writer->write(segment) : writer->write_alone(segment, start_over);
+    const std::uint64_t stored = sql_.is_in_load(target) || !is_first
+                                     ? writer->write(segment)
+                                     : writer->write_alone(segment, start_over);
     fail_point("segment-written");
-    sql_.commit_step(target, {checkpoints_.adding(table_id(table.plan.target.name),
-                                                  {segment.chunk, segment.first, segment.digest,
-                                                   stored, segment.ends_chunk, first_id},
-                                                  table.locator == Locator::transaction)});
-    if (table.plan.reads_chunks() && !sql_.is_in_load(target)) {
-        created_objects_.has_parts = true;
-        ++run_.retry.progress;
-    }
-    fail_point("segment-committed");
+    lane.checkpoints.push_back(checkpoints_.adding(
+        table_id(table.plan.target.name),
+        {segment.chunk, segment.first, segment.digest, stored, segment.ends_chunk, first_id},
+        table.locator == Locator::transaction));
+    lane.is_resumable |= table.plan.reads_chunks();
+    lane.rows += stored;
+    // An interruption loses no more than seconds of work.
+    if (lane.rows >= rows_per_commit(table.plan) ||
+        std::chrono::steady_clock::now() - lane.begun > std::chrono::seconds(10))
+        commit(target, lane);
 }
 
 void WorkTables::build() {

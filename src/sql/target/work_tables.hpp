@@ -32,6 +32,16 @@ public:
     const Checkpoints& checkpoints() const { return checkpoints_; }
 
 private:
+    /// One writing connection, and what it has not yet committed.
+    struct Lane {
+        std::optional<SegmentWriter> writer;
+        bool is_open = false;
+        std::chrono::steady_clock::time_point begun;
+        std::uint64_t rows = 0;
+        Strings checkpoints;
+        bool is_resumable = false;
+    };
+
     void start(TableRun& table, Connection& target);
     bool tells_transactions(const TablePlan& plan) const;
     void split(TableRun& table, Source& source, const Budget& budget) const;
@@ -41,7 +51,9 @@ private:
     NewTable new_table(const TableRun& table) const;
     const Connections& writers();
     void stream(std::span<const ChunkTask> tasks);
-    void write(Connection& target, std::optional<SegmentWriter>& writer, const Segment& segment);
+    std::uint64_t rows_per_commit(const TablePlan& plan) const;
+    void write(Connection& target, Lane& lane, const Segment& segment);
+    void commit(Connection& target, Lane& lane);
 
     Run& run_;
     SqlTarget& sql_;
