@@ -36,6 +36,8 @@ public:
     virtual MaybeSql hidden_row_id(const Table& /*table*/) const { return std::nullopt; }
     /// Makes the work table, with only what must be there before the rows.
     virtual Statements create(const NewTable& table) const = 0;
+    /// To be run now and then while it is filled, when no transaction is open. It may fail.
+    virtual MaybeSql free_memory(const Table& /*table*/) const { return std::nullopt; }
     /// Adds keys and indexes to the filled work table.
     virtual Statements build(const NewTable& table) const = 0;
     /// Gives all work tables their own names and foreign keys, as one step.

@@ -82,3 +82,48 @@ def test_a_statement_gets_more_memory_when_it_needs_it(rowhaul, source, target):
     assert target.rows("counted") == [(40_000_000,)]
     fixed = address(target, "memory_limit=64MB")
     rowhaul.copy(fixed, source, "--query", query, "--into", "counted").failed("Out of Memory")
+
+
+@pytest.mark.parametrize(
+    ("sql", "value", "expected"),
+    [
+        ("SELECT count(*) FROM t WHERE price > :p", "1.246", "1"),
+        ("SELECT count(*) FROM t WHERE n >= :p AND code <> :p", "2.4", "0"),
+        ("SELECT count(*) FROM t WHERE code = :p AND n * :p > 0", "5", "0"),
+        ("SELECT count(*) FROM t WHERE code = :p", "05", "1"),
+        ("SELECT n * :p FROM t", "1.5", "3.0"),
+        ("SELECT n -:p FROM t", "-1", "3"),
+        ("SELECT :p > 10", "9", "false"),
+        ("SELECT :p", "007", "007"),
+        ("SELECT {'k':n}.k || :p FROM t", "'$1", "2'$1"),
+    ],
+)
+def test_parameters_are_not_rounded_and_codes_stay_text(rowhaul, target, sql, value, expected):
+    target.create("t", "n integer, price decimal(10,2), code text", [(2, "1.25", "05")])
+    result = rowhaul.run("select", target, sql, "--param", f"p={value}")
+    assert result.stdout.splitlines()[1:] == [expected], result.stderr
+
+
+@pytest.mark.parametrize(
+    "declared", ["INTERVAL", "STRUCT(i INTERVAL)", "INTERVAL[]", "UNION(n INTEGER, i INTERVAL)"]
+)
+@pytest.mark.parametrize("rule", ["", "NOT NULL"])
+def test_an_interval_replaces_one_that_duckdb_finds_equal(
+    rowhaul, new_database, target, declared, rule
+):
+    source = new_database("duckdb")
+    form = {"STRUCT(i INTERVAL)": "{{i: {}}}", "INTERVAL[]": "[{}]"}.get(declared, "{}")
+    for database, span in ((source, "30 days"), (target, "1 month")):
+        database.create("items", f"id integer PRIMARY KEY, span {declared} {rule}")
+        database.run(f"INSERT INTO items VALUES (1, {form.format(f'INTERVAL {span}')})")
+    assert_counts(rowhaul.copy(source, target, *UPSERT).ok(), written=1, unchanged=0)
+    assert "30 days" in target.value("SELECT span::varchar FROM items")
+
+
+def test_a_row_with_children_is_updated_in_place(load, source, target):
+    columns = "id varchar(9) PRIMARY KEY, name varchar(9), code integer UNIQUE"
+    source.create("items", columns, [("a", "new", 1), ("b", "old", 5), ("c", "old", 3)])
+    target.create("items", columns, [("a", "old", 1), ("b", "old", 2), ("c", "old", 3)])
+    target.create("children", "parent varchar REFERENCES items (id)", [("a",)])
+    assert_counts(load.ok(*UPSERT), written=3, unchanged=1)
+    assert target.rows("items") == source.rows("items")

@@ -98,7 +98,14 @@ def test_adding_a_connector(page):
     page.quotes("rowhaul_connector", "CMakeLists.txt")
     page.quotes("const Connector", "src/connectors/sqlite/connector.cpp")
     page.quotes("SqliteDialect", "src/connectors/sqlite/dialect.cpp")
-    names = ("api/source", "api/target", "sql/database", "sql/connection", "sql/dialect", "sql/ddl_syntax")
+    names = (
+        "api/source",
+        "api/target",
+        "sql/database",
+        "sql/connection",
+        "sql/dialect",
+        "sql/ddl_syntax",
+    )
     headers = "".join(text_of(f"src/{name}.hpp") for name in names)
     required = set(re.findall(r"virtual [^;{(]*?(\w+)\([^;{]*= 0;", headers))
     assert len(required) > 25

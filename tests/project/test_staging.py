@@ -73,3 +73,10 @@ def test_a_run_and_a_server_take_turns(rowhaul, source, orders):
     rowhaul.finish(beside).ok()
     assert serve.wait(waiting)["status"] == "ok"
     assert staging_in(rowhaul.folder).rows("b") == orders
+
+
+def test_check_sees_it_before_and_after_the_first_load(project, rowhaul, orders):
+    project.write("loads: {stage: {from: src, to: staging}}")
+    assert "the first load makes it" in rowhaul.run("check").stdout
+    project.run("stage").ok()
+    assert "DuckDB, 1 table" in rowhaul.run("check").stdout

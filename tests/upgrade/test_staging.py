@@ -99,3 +99,27 @@ def test_a_sync_into_staging_goes_on(rowhaul, released, log_server, target):
     assert staging_in(rowhaul.folder).rows("items") == source.rows("items")
     project.run("live", "--drop").ok()
     source.drop()
+
+
+def staged_by(rowhaul, released, source, target, sql):
+    project = Project(rowhaul, source, target)
+    with released():
+        assert project.run_steps({"connection": "staging", "sql": sql}).code == 0
+    return project.run_steps({"connection": "staging", "sql": "SELECT 1"})
+
+
+def test_what_is_not_as_it_was_is_named(rowhaul, released, source, target):
+    sql = """CREATE TABLE loose (n, k TEXT COLLATE NOCASE); INSERT INTO loose VALUES (1, 'a');
+             CREATE TABLE unknown AS SELECT n + 1 AS m FROM loose WHERE 0;
+             CREATE VIEW shown AS SELECT * FROM loose"""
+    notes = " ".join(staged_by(rowhaul, released, source, target, sql).report["steps"][0]["notes"])
+    for named in ("loose.n", "collation of column loose.k", "table unknown", "view shown"):
+        assert named in notes
+    assert staging_in(rowhaul.folder).tables() == ["_rowhaul_state", "loose"]
+
+
+def test_a_table_that_duckdb_cannot_hold_stops_it(rowhaul, released, source, target):
+    sql = "CREATE TABLE odd (k TEXT PRIMARY KEY); INSERT INTO odd VALUES (NULL)"
+    result = staged_by(rowhaul, released, source, target, sql)
+    result.failed("odd", "sqlite3", "staging: rowhaul.staging.db")
+    assert list(rowhaul.folder.glob(".rowhaul/staging/*")) == []

@@ -44,7 +44,8 @@ std::string public_word(std::string_view option, std::string_view word) {
                public_word(word.substr(0, equals), word.substr(equals + 1));
     }
     // Only its driver knows what is secret in it.
-    if (lower(word).starts_with("odbc:")) return "odbc:***";
+    if (const auto info = inspect_address(std::string(word)); info && info->has_unknown_secrets)
+        return info->kind + ":***";
     const std::string scheme = scheme_of(trim(word));
     return scheme.empty() ? without_passwords(word) : public_url(trim(word), scheme);
 }

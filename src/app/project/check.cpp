@@ -76,10 +76,10 @@ private:
             finding = {finding.kind, finding.name, std::nullopt, "only a load can try it"};
             return;
         }
-        if (connection.is_built_in && staged_file(project_) != database_file(job.target)) {
-            finding.remark = staged_file(project_)
-                                 ? "DuckDB; the next run carries the SQLite file over"
-                                 : "DuckDB; the first load makes it";
+        const auto staged = connection.is_built_in ? staged_file(project_) : job.target;
+        if (!staged || kind_of_address(*staged) != kind_of_address(job.target)) {
+            finding.remark = staged ? "DuckDB; the next run carries the SQLite file over"
+                                    : "DuckDB; the first load makes it";
             if (request_.offline) finding.status.reset();
             return;
         }

@@ -9,6 +9,7 @@ namespace rowhaul::duckdb {
 using Count = std::uint64_t;
 enum class State { success, error };
 enum class TypeId {
+    invalid = 0,
     boolean = 1,
     bigint = 5,
     float32 = 10,
@@ -16,10 +17,13 @@ enum class TypeId {
     timestamp = 12,
     date = 13,
     time = 14,
+    hugeint = 16,
     varchar = 17,
     blob = 18,
     decimal = 19,
-    instant = 31
+    instant = 31,
+    uhugeint = 32,
+    bignum = 35
 };
 
 // Handles.
@@ -62,8 +66,7 @@ constexpr Count chunk_rows = 2048;
     X(State, query, (CConnection*, const char*, CResult*))                        \
     X(State, prepare, (CConnection*, const char*, CStatement**))                  \
     X(const char*, prepare_error, (CStatement*))                                  \
-    X(State, bind_varchar_length, (CStatement*, Count, const char*, Count))       \
-    X(State, execute_prepared, (CStatement*, CResult*))                           \
+    X(TypeId, param_type, (CStatement*, Count))                                   \
     X(State, execute_prepared_streaming, (CStatement*, CResult*))                 \
     X(void, destroy_prepare, (CStatement**))                                      \
     X(const char*, result_error, (CResult*))                                      \

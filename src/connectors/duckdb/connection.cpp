@@ -39,7 +39,11 @@ DuckDbConnection::DuckDbConnection(const std::shared_ptr<File>& file, const Sett
       link_(file, settings, is_absent(file->path(), side)) {}
 
 std::uint64_t DuckDbConnection::execute(const std::string& sql) {
-    if (!one_of(sql, {"BEGIN", "COMMIT", "ROLLBACK"})) return execute_bound({sql});
+    if (!one_of(sql, {"BEGIN", "COMMIT", "ROLLBACK"})) {
+        std::uint64_t rows = 0;
+        for (const std::string& part : split(sql, counted_apart)) rows += execute_bound({part});
+        return rows;
+    }
     if (sql != "BEGIN" && std::exchange(is_in_snapshot_, false)) return link_.execute({sql});
     sql == "BEGIN"    ? begin(Writes::work_tables)
     : sql == "COMMIT" ? transaction_.commit()

@@ -97,6 +97,12 @@ Statements DuckDbDialect::create(const NewTable& created) const {
     return {{formatted("CREATE TABLE {} ({})", qualified(created.work), join(parts, ", "))}};
 }
 
+MaybeSql DuckDbDialect::free_memory(const Table& table) const {
+    // A key's new parts stay in memory until then.
+    return table.primary_key && table.primary_key->constraint ? MaybeSql("CHECKPOINT")
+                                                              : std::nullopt;
+}
+
 Statements DuckDbDialect::build(const NewTable& created) const {
     const Table& table = created.table;
     const std::string alter = "ALTER TABLE " + qualified(created.work);

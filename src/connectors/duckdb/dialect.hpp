@@ -4,6 +4,9 @@
 
 namespace rowhaul::duckdb {
 
+/// Stands between statements whose counts of rows add up. No SQL holds it.
+constexpr char counted_apart = '\0';
+
 class DuckDbDialect : public Dialect {
 public:
     /// `catalog` is the name that DuckDB gives to the file.
@@ -24,6 +27,7 @@ public:
     Statements create(const NewTable& table) const override;
     Statements build(const NewTable& table) const override;
     Statements publish(std::span<const NewTable> tables) const override;
+    MaybeSql free_memory(const Table& table) const override;
     MaybeSql analyze(const Table& /*table*/) const override { return std::nullopt; }
 
     MaybeSql insert_select_expression(const std::string& value, const Column& from,
@@ -35,6 +39,8 @@ public:
     Strings prepare_staging(const TableName& /*name*/, const Strings& /*key*/) const override {
         return {};
     }
+    std::string update_from(const Table& table, const TableName& staging, const Strings& columns,
+                            const std::string& condition, bool indexed) const override;
     std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;
 

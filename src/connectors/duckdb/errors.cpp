@@ -12,7 +12,8 @@ ErrorKind kind_of(std::string_view message) {
     if (type == "constraint" || type == "transactioncontext") {
         if (words.contains("duplicate key") || words.contains("duplicates"))
             return ErrorKind::duplicate;
-        if (words.contains("violates foreign key")) return ErrorKind::orphan;
+        if (words.contains("violates foreign key") && !message.contains("is still referenced"))
+            return ErrorKind::orphan;
         if (type == "constraint") return ErrorKind::bad_row;
         if (words.contains("conflict") || words.contains("another transaction"))
             return ErrorKind::transient;
@@ -34,6 +35,8 @@ Error error_from(std::string_view message) {
     if (text.contains("disabled by configuration") ||
         text.contains("disabled through configuration"))
         text += "; to allow it, write the address as duckdb:///PATH?enable_external_access=true";
+    if (text.contains("Cannot prepare multiple statements"))
+        text += "; give a PIVOT its values, as in ON region IN ('EU', 'US')";
     return {kind_of(message), text};
 }
 

@@ -1,6 +1,7 @@
 #include "connectors/duckdb/link.hpp"
 
 #include "connectors/duckdb/errors.hpp"
+#include "connectors/duckdb/parameters.hpp"
 #include "connectors/duckdb/vectors.hpp"
 
 namespace rowhaul::duckdb {
@@ -40,24 +41,29 @@ void Link::leave_blank() {
     instance();
 }
 
+std::optional<TypeId> Link::expected_type(const std::string& sql) {
+    CStatement* statement = nullptr;
+    const State prepared = api().prepare(connection_.get(), sql.c_str(), &statement);
+    const Owned<CStatement, &Api::destroy_prepare> owned(statement);
+    const TypeId type =
+        prepared == State::success ? api().param_type(statement, 1) : TypeId::invalid;
+    return type == TypeId::invalid ? std::nullopt : std::optional(type);
+}
+
 std::unique_ptr<Result> Link::run(const BoundSql& bound, bool streams) {
     instance();
     if (interrupted_) fail(ErrorKind::cancelled, "interrupted");
     auto result = std::make_unique<Result>();
-    if (bound.values.empty() && !streams) {
-        api().query(connection_.get(), bound.sql.c_str(), &result->result_);
-    } else {
+    const std::string sql =
+        with_literals(bound, [&](const std::string& probe) { return expected_type(probe); });
+    if (streams) {
         CStatement* statement = nullptr;
-        const State prepared = api().prepare(connection_.get(), bound.sql.c_str(), &statement);
+        const State prepared = api().prepare(connection_.get(), sql.c_str(), &statement);
         result->statement_.reset(statement);
         if (prepared != State::success) throw error_from(api().prepare_error(statement));
-        for (Count number = 0; const std::string& value : bound.values) {
-            if (api().bind_varchar_length(statement, ++number, value.data(), value.size()) !=
-                State::success)
-                fail("DuckDB does not take the value of parameter {}", number);
-        }
-        (streams ? api().execute_prepared_streaming : api().execute_prepared)(statement,
-                                                                              &result->result_);
+        api().execute_prepared_streaming(statement, &result->result_);
+    } else {
+        api().query(connection_.get(), sql.c_str(), &result->result_);
     }
     result->check();
     if (result->result_.internal == nullptr) fail("DuckDB did not run the statement");

@@ -47,6 +47,7 @@ public:
     void leave_blank();
 
 private:
+    std::optional<TypeId> expected_type(const std::string& sql);
     std::unique_ptr<Result> run(const BoundSql& bound, bool streams);
 
     const std::shared_ptr<File> file_;

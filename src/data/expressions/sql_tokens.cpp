@@ -134,8 +134,9 @@ private:
             skip_while(continues_word);
             return word;
         }
-        // Straight after a word or a number, a colon is part of an array slice: a[1:n].
-        const bool in_slice = at_ > 0 && continues_word(sql_[at_ - 1]);
+        // Straight after a value, a colon is part of a slice or a struct: a[1:n], {'a':n}.
+        const bool in_slice = at_ > 0 && (continues_word(sql_[at_ - 1]) ||
+                                          std::string_view("'\")]").contains(sql_[at_ - 1]));
         ++at_;
         if (c == ':' && peek() == ':') {
             ++at_;

@@ -1,6 +1,7 @@
 #include "sql/target/work_tables.hpp"
 
 #include <nlohmann/json.hpp>
+#include <shared_mutex>
 
 #include "base/fail.hpp"
 #include "base/fail_point.hpp"
@@ -27,6 +28,8 @@ std::string repeated_key(Connection& target, const NewTable& created) {
         parts.push_back(key[i] + "=" + found[0].text(i));
     return parts.empty() ? "" : ", such as " + join(parts, ", ");
 }
+
+constexpr std::uint64_t rows_per_pause = 2'000'000;
 
 std::string run_note(const Run& run) {
     const nlohmann::json note{
@@ -231,12 +234,35 @@ void WorkTables::keep() {
 void WorkTables::stream(std::span<const ChunkTask> tasks) {
     const Connections& targets = writers();
     std::vector<Lane> lanes(targets.size());
+    std::shared_mutex pausing;
+    std::atomic<std::uint64_t> rows = 0;
+    const auto write_segment = [&](std::size_t writer, const Segment& segment) {
+        {
+            const std::shared_lock lock(pausing);
+            write(*targets[writer], lanes[writer], segment);
+        }
+        const TablePlan& plan = segment.table->plan;
+        const MaybeSql freeing =
+            plan.is_staged() ? std::nullopt : dialect_.free_memory(plan.target);
+        if (!freeing || sql_.is_in_load(control_) ||
+            (rows += count_rows(segment.batches)) < rows_per_pause)
+            return;
+        rows = 0;
+        const std::scoped_lock lock(pausing);
+        commit_all(lanes);
+        try {
+            targets[writer]->execute(*freeing);
+        } catch (const Error& error) {
+            if (error.is_outside_fault()) throw;
+        }
+    };
     pump_rows(run_, tasks,
-              {.readers = inspector_.readers(),
-               .writers = targets.size(),
-               .write = [&](std::size_t writer, const Segment& segment) {
-                   write(*targets[writer], lanes[writer], segment);
-               }});
+              {.readers = inspector_.readers(), .writers = targets.size(), .write = write_segment});
+    commit_all(lanes);
+}
+
+void WorkTables::commit_all(std::span<Lane> lanes) {
+    const Connections& targets = writers();
     run_.sessions.for_each(lanes.size(), targets, [&](std::size_t writer, Connection&) {
         if (lanes[writer].is_open) commit(*targets[writer], lanes[writer]);
     });

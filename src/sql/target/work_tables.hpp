@@ -54,6 +54,7 @@ private:
     std::uint64_t rows_per_commit(const TablePlan& plan) const;
     void write(Connection& target, Lane& lane, const Segment& segment);
     void commit(Connection& target, Lane& lane);
+    void commit_all(std::span<Lane> lanes);
 
     Run& run_;
     SqlTarget& sql_;
