@@ -128,7 +128,11 @@ def relink(file: Path, private: set[str], folders: list[Path], *options: str) ->
 
 
 def bundle(prefix: Path, notices: Path) -> None:
-    ours = [prefix / "bin/rowhaul", *prefix.glob("lib/librowhaul_*.so"), *prefix.glob("_native.*so")]
+    ours = [
+        prefix / "bin/rowhaul",
+        *prefix.glob("lib/librowhaul_*.so"),
+        *prefix.glob("_native.*so"),
+    ]
     # Connector/C loads these to sign in. remote_io would let it read files from URLs.
     plugins = [file for file in TOOLCHAIN.glob("lib/mariadb/plugin/*") if file.stem != "remote_io"]
     libraries = libraries_of(ours + plugins)

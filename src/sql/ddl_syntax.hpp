@@ -34,6 +34,8 @@ public:
     }
     /// The name of a hidden column that numbers a new table's rows as they arrive, if it has one.
     virtual MaybeSql hidden_row_id(const Table& /*table*/) const { return std::nullopt; }
+    /// A work table has NOT NULL from the start, and loses it when a zero date comes.
+    bool drops_not_null() const { return can.late_not_null && sql_traits.alters_beside_writers; }
     /// Makes the work table, with only what must be there before the rows.
     virtual Statements create(const NewTable& table) const = 0;
     /// To be run now and then while it is filled, when no transaction is open. It may fail.

@@ -1,7 +1,6 @@
 #include "sql/target/work_tables.hpp"
 
 #include <nlohmann/json.hpp>
-#include <shared_mutex>
 
 #include "base/fail.hpp"
 #include "base/fail_point.hpp"
@@ -11,6 +10,7 @@
 #include "sql/target/in_database.hpp"
 #include "sql/target/merge/staged_rows.hpp"
 #include "sql/target/steps.hpp"
+#include "sql/target/work_writers.hpp"
 
 namespace rowhaul {
 namespace {
@@ -28,8 +28,6 @@ std::string repeated_key(Connection& target, const NewTable& created) {
         parts.push_back(key[i] + "=" + found[0].text(i));
     return parts.empty() ? "" : ", such as " + join(parts, ", ");
 }
-
-constexpr std::uint64_t rows_per_pause = 2'000'000;
 
 std::string run_note(const Run& run) {
     const nlohmann::json note{
@@ -132,23 +130,6 @@ NewTable WorkTables::new_table(const TableRun& table) const {
     return created;
 }
 
-bool WorkTables::drops_not_null() const {
-    return dialect_.can.late_not_null && dialect_.sql_traits.alters_beside_writers;
-}
-
-/// Adding NOT NULL later would read the whole table, so it goes only when a zero date comes.
-void WorkTables::allow_zero_dates(Connection& target, const Segment& segment) {
-    const TablePlan& plan = segment.table->plan;
-    if (segment.zero_date_columns.empty() || plan.is_staged() || !drops_not_null()) return;
-    const std::scoped_lock lock(relaxing_);
-    for (const std::size_t place : segment.zero_date_columns) {
-        const Column& column = *plan.target.find(plan.written[place].name);
-        if (!column.nullable_while_loading || !relaxed_.insert(&column).second) continue;
-        target.execute(formatted("ALTER TABLE {} ALTER {} DROP NOT NULL",
-                                 dialect_.qualified(plan.work), dialect_.quote(column.name)));
-    }
-}
-
 void WorkTables::start(TableRun& table, Connection& target) {
     const TablePlan& plan = table.plan;
     const std::string id = table_id(plan.target.name);
@@ -161,7 +142,7 @@ void WorkTables::start(TableRun& table, Connection& target) {
     } else {
         NewTable created = new_table(table);
         // `allow_zero_dates` waits for all other writers, and a shard's transactions are long.
-        if (drops_not_null() && !inspector_.input().options.has_many_writers) {
+        if (dialect_.drops_not_null() && !inspector_.input().options.has_many_writers) {
             for (Column& column : created.table.columns) column.nullable_while_loading = false;
         }
         if (table.has_positions())
@@ -221,7 +202,8 @@ void WorkTables::fill() {
         fill_in_database(run_, *tables_[0], control_);
         sql_.commit_step(control_);
     } else {
-        stream(resumption_->remaining(tables_));
+        const auto tasks = resumption_->remaining(tables_);
+        WorkWriters(run_, sql_, checkpoints_, created_objects_, writers()).write_all(tasks);
     }
     fail_point("loaded");
 }
@@ -229,101 +211,6 @@ void WorkTables::fill() {
 void WorkTables::keep() {
     created_objects_.tables.clear();
     created_objects_.undo.clear();
-}
-
-void WorkTables::stream(std::span<const ChunkTask> tasks) {
-    const Connections& targets = writers();
-    std::vector<Lane> lanes(targets.size());
-    std::shared_mutex pausing;
-    std::atomic<std::uint64_t> rows = 0;
-    const auto write_segment = [&](std::size_t writer, const Segment& segment) {
-        {
-            const std::shared_lock lock(pausing);
-            write(*targets[writer], lanes[writer], segment);
-        }
-        const TablePlan& plan = segment.table->plan;
-        const MaybeSql freeing =
-            plan.is_staged() ? std::nullopt : dialect_.free_memory(plan.target);
-        if (!freeing || sql_.is_in_load(control_) ||
-            (rows += count_rows(segment.batches)) < rows_per_pause)
-            return;
-        rows = 0;
-        const std::scoped_lock lock(pausing);
-        commit_all(lanes);
-        try {
-            targets[writer]->execute(*freeing);
-        } catch (const Error& error) {
-            if (error.is_outside_fault()) throw;
-        }
-    };
-    pump_rows(run_, tasks,
-              {.readers = inspector_.readers(), .writers = targets.size(), .write = write_segment});
-    commit_all(lanes);
-}
-
-void WorkTables::commit_all(std::span<Lane> lanes) {
-    const Connections& targets = writers();
-    run_.sessions.for_each(lanes.size(), targets, [&](std::size_t writer, Connection&) {
-        if (lanes[writer].is_open) commit(*targets[writer], lanes[writer]);
-    });
-}
-
-/// A check may refuse a row, which such a database would pay for with all that is uncommitted.
-std::uint64_t WorkTables::rows_per_commit(const TablePlan& plan) const {
-    const std::uint64_t usual =
-        plan.is_staged() || plan.target.checks.empty() ? dialect_.sql_traits.rows_per_commit : 0;
-    return plan.job.chunk_rows > 0 ? std::min(usual, plan.job.chunk_rows) : usual;
-}
-
-void WorkTables::commit(Connection& target, Lane& lane) {
-    sql_.commit_step(target, std::exchange(lane.checkpoints, {}));
-    if (std::exchange(lane.is_resumable, false) && !sql_.is_in_load(target)) {
-        created_objects_.has_parts = true;
-        ++run_.retry.progress;
-    }
-    lane.is_open = false;
-    lane.rows = 0;
-    fail_point("segment-committed");
-}
-
-void WorkTables::write(Connection& target, Lane& lane, const Segment& segment) {
-    TableRun& table = *segment.table;
-    std::optional<SegmentWriter>& writer = lane.writer;
-    allow_zero_dates(target, segment);
-    if (lane.is_open && rows_per_commit(table.plan) == 0) commit(target, lane);
-    const bool is_first = !std::exchange(lane.is_open, true);
-    if (is_first) {
-        sql_.begin_step(target);
-        lane.begun = std::chrono::steady_clock::now();
-    }
-    if (!writer || &writer->table() != &table) writer.emplace(run_, table, target);
-    std::int64_t first_id = 0;
-    if (table.locator == Locator::row_id) {
-        first_id = 1 + target
-                           .query(formatted("SELECT max({}) FROM {}",
-                                            *dialect_.hidden_row_id(table.plan.target),
-                                            dialect_.qualified(table.plan.work)))
-                           .at(0)
-                           .integer(0);
-    }
-    const auto start_over = [&] {
-        target.execute("ROLLBACK");
-        sql_.begin_step(target);
-    };
-    const std::uint64_t stored = sql_.is_in_load(target) || !is_first
-                                     ? writer->write(segment)
-                                     : writer->write_alone(segment, start_over);
-    fail_point("segment-written");
-    lane.checkpoints.push_back(checkpoints_.adding(
-        table_id(table.plan.target.name),
-        {segment.chunk, segment.first, segment.digest, stored, segment.ends_chunk, first_id},
-        table.locator == Locator::transaction));
-    lane.is_resumable |= table.plan.reads_chunks();
-    lane.rows += stored;
-    // An interruption loses no more than seconds of work.
-    if (lane.rows >= rows_per_commit(table.plan) ||
-        std::chrono::steady_clock::now() - lane.begun > std::chrono::seconds(10))
-        commit(target, lane);
 }
 
 void WorkTables::build() {

@@ -7,7 +7,6 @@
 #include "sql/target/resume/helper_tables.hpp"
 #include "sql/target/resume/history.hpp"
 #include "sql/target/resume/resume.hpp"
-#include "sql/target/segment_writer.hpp"
 #include "sql/target/sql_target.hpp"
 
 namespace rowhaul {
@@ -32,29 +31,13 @@ public:
     const Checkpoints& checkpoints() const { return checkpoints_; }
 
 private:
-    /// One writing connection, and what it has not yet committed.
-    struct Lane {
-        std::optional<SegmentWriter> writer;
-        bool is_open = false;
-        std::chrono::steady_clock::time_point begun;
-        std::uint64_t rows = 0;
-        Strings checkpoints;
-        bool is_resumable = false;
-    };
-
     void start(TableRun& table, Connection& target);
     bool tells_transactions(const TablePlan& plan) const;
     void split(TableRun& table, Source& source, const Budget& budget) const;
     void choose_locator(TableRun& table) const;
-    bool drops_not_null() const;
-    void allow_zero_dates(Connection& target, const Segment& segment);
+
     NewTable new_table(const TableRun& table) const;
     const Connections& writers();
-    void stream(std::span<const ChunkTask> tasks);
-    std::uint64_t rows_per_commit(const TablePlan& plan) const;
-    void write(Connection& target, Lane& lane, const Segment& segment);
-    void commit(Connection& target, Lane& lane);
-    void commit_all(std::span<Lane> lanes);
 
     Run& run_;
     SqlTarget& sql_;
@@ -68,8 +51,6 @@ private:
     std::optional<Resumption> resumption_;
     std::future<Connections> opening_;
     Connections writers_;
-    std::mutex relaxing_;
-    std::set<const Column*> relaxed_;
 };
 
 }  // namespace rowhaul

@@ -7,6 +7,7 @@
 #include "sql/source/sql_source.hpp"
 #include "sql/target/load.hpp"
 #include "sql/target/resume/helper_tables.hpp"
+#include "sql/target/segment_writer.hpp"
 #include "sql/target/work_tables.hpp"
 
 namespace rowhaul {
