@@ -83,6 +83,9 @@ class CopyOptions(TypedDict, total=False):
     http_retries: int | None
     # The certificate authorities to trust
     ca_file: PathLike | None
+    # Behind odbc: oracle, informix, sqlserver, postgres, mysql, sqlite or generic. Default:
+    # detected
+    dialect: str | None
     # Default: bulk, unless the table has rows
     write: Literal["auto", "batch", "bulk"] | None
     # Readers, and writers, at once. Default: the cores, up to 8
@@ -93,9 +96,6 @@ class CopyOptions(TypedDict, total=False):
     split_by: str | None
     # Stop MySQL's writers for an instant, to read in parallel
     lock_source: bool | None
-    # Behind odbc: oracle, informix, sqlserver, postgres, mysql, sqlite or generic. Default:
-    # detected
-    dialect: str | None
     # Default: 5000
     read_batch_rows: int | None
     # Rows in one statement or request. Default: 1000
@@ -160,6 +160,9 @@ class VerifyOptions(TypedDict, total=False):
     decimal_mark: Literal["point", "comma"] | None
     # The line of CSV that has the names; 0 if none has
     header_line: int | None
+    # Behind odbc: oracle, informix, sqlserver, postgres, mysql, sqlite or generic. Default:
+    # detected
+    dialect: str | None
     # Default: bulk, unless the table has rows
     write: Literal["auto", "batch", "bulk"] | None
     # Readers, and writers, at once. Default: the cores, up to 8
@@ -170,9 +173,6 @@ class VerifyOptions(TypedDict, total=False):
     split_by: str | None
     # Stop MySQL's writers for an instant, to read in parallel
     lock_source: bool | None
-    # Behind odbc: oracle, informix, sqlserver, postgres, mysql, sqlite or generic. Default:
-    # detected
-    dialect: str | None
     # Default: 5000
     read_batch_rows: int | None
     # Rows in one statement or request. Default: 1000
@@ -226,6 +226,9 @@ class SyncOptions(TypedDict, total=False):
     recopy: str | Iterable[str] | None
     # Print the plan and change nothing
     dry_run: bool | None
+    # Behind odbc: oracle, informix, sqlserver, postgres, mysql, sqlite or generic. Default:
+    # detected
+    dialect: str | None
     # Default: bulk, unless the table has rows
     write: Literal["auto", "batch", "bulk"] | None
     # How changes from the log are written. Default: batch
@@ -238,9 +241,6 @@ class SyncOptions(TypedDict, total=False):
     split_by: str | None
     # Stop MySQL's writers for an instant, to read in parallel
     lock_source: bool | None
-    # Behind odbc: oracle, informix, sqlserver, postgres, mysql, sqlite or generic. Default:
-    # detected
-    dialect: str | None
     # Default: 5000
     read_batch_rows: int | None
     # Rows in one statement or request. Default: 1000
@@ -338,15 +338,15 @@ class WriteOptions(TypedDict, total=False):
     http_retries: int | None
     # The certificate authorities to trust
     ca_file: PathLike | None
+    # Behind odbc: oracle, informix, sqlserver, postgres, mysql, sqlite or generic. Default:
+    # detected
+    dialect: str | None
     # Default: bulk, unless the table has rows
     write: Literal["auto", "batch", "bulk"] | None
     # Readers, and writers, at once. Default: the cores, up to 8
     jobs: int | None
     # For buffered rows. Default: 64MiB
     memory: str | int | None
-    # Behind odbc: oracle, informix, sqlserver, postgres, mysql, sqlite or generic. Default:
-    # detected
-    dialect: str | None
     # Default: 5000
     read_batch_rows: int | None
     # Rows in one statement or request. Default: 1000

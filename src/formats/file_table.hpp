@@ -19,7 +19,7 @@ struct FileSet {
     std::optional<std::size_t> outer_folders;
 };
 
-/// A column to read. That of a witness comes as text, which stands for its type's kind.
+/// A column to read. One that is printed comes as text, which stands for its type's kind.
 struct Wanted {
     std::size_t column;
     Type type;

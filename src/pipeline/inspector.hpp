@@ -8,7 +8,7 @@
 
 namespace rowhaul {
 
-/// Gathers the facts for a plan, in steps between which a run can take its locks.
+/// Gathers a plan's input, in steps between which a run can take its locks.
 class Inspector {
 public:
     using TableFilter = std::function<bool(const TableName& source)>;
@@ -63,7 +63,7 @@ private:
     const JobSpec& job_;
     Sessions& sessions_;
 
-    /// Outlives the snapshot, since the facts refer to its types.
+    /// Outlives the snapshot, since the input refers to its types.
     std::shared_ptr<Source> source_;
     std::shared_ptr<Target> target_;
     /// Null if the target has none.

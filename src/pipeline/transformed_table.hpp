@@ -5,7 +5,8 @@
 
 namespace rowhaul {
 
-/// A table whose rows go through a script: what that is given, and the facts of what it returns.
+/// A table whose rows go through a script: what that is given, and what is known of what it
+/// returns.
 class TransformedTable {
 public:
     /// `table` is as the source has it.
@@ -15,7 +16,7 @@ public:
     TablePlan input_plan(TablePlan plan) const;
     /// Its columns and their other names.
     js::Surroundings surroundings() const;
-    /// The facts with the script's rows in place of the source's. Null for no rows.
+    /// The plan's input with the script's rows in place of the source's. Null for no rows.
     TableInput input_of(const std::shared_ptr<const js::Output>& output) const;
 
 private:

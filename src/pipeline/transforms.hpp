@@ -17,7 +17,7 @@ bool may_execute(const JobSpec& job);
 /// plan can rest on the columns and values that it returns.
 class Transforms {
 public:
-    /// Call it once the sources are described. Until `run`, the facts are those of no rows.
+    /// Call it once the sources are described. Until `run`, the plan's input is that of no rows.
     explicit Transforms(Run& run);
     ~Transforms();
 

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness.matrix import MYSQLS, POSTGRES, SERVERS, both_writes, every_pair, needs, pairs, targets
+from harness.matrix import MYSQLS, POSTGRES, SERVERS, both_writes, main_pairs, needs, pairs, targets
 from harness.runner import wait_until
 
 COUNT = 30_000
@@ -47,7 +47,7 @@ def assert_each_row_once(target):
     assert target.query("SELECT count(*), count(DISTINCT id) FROM items") == [(COUNT, COUNT)]
 
 
-@every_pair
+@main_pairs
 @both_writes
 @existing_or_not
 def test_a_bad_row_in_one_table_leaves_none_of_the_others(copy, source, target, existing):

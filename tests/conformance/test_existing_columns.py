@@ -13,7 +13,7 @@ from harness.matrix import (
     SERVERS,
     SQLITE,
     both_writes,
-    every_pair,
+    main_pairs,
     pairs,
     routes,
 )
@@ -119,14 +119,14 @@ def test_text_that_a_postgres_type_does_not_accept_is_refused(copy, target, exis
     copy.refused(naming=PLANTED)
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_null_is_refused_by_a_not_null_column_with_a_default(copy):
     prepare(copy, "integer", "NULL", "integer NOT NULL DEFAULT 3", good="1")
     copy.refused(naming=PLANTED)
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_values_that_fit_narrower_or_other_types_arrive(copy, source, target):
     columns = {
@@ -147,7 +147,7 @@ def test_values_that_fit_narrower_or_other_types_arrive(copy, source, target):
     assert_arrived(target, rows)
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_a_row_without_a_key_is_named_by_its_position(copy, source, target):
     rows = [(None if n == 1234 else 1,) for n in range(1, 1500)]

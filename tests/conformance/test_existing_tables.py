@@ -1,7 +1,7 @@
 """Empty tables that exist already are filled, and keep their definition."""
 
 from conformance.staff import assert_staff, make_staff
-from harness.matrix import ENGINES, both_writes, every_pair, needs, pairs, ring, routes, targets
+from harness.matrix import ENGINES, both_writes, main_pairs, needs, pairs, ring, routes, targets
 
 
 def definitions(database):
@@ -52,7 +52,7 @@ def test_rows_that_break_an_existing_key_are_refused(copy, source, target):
     copy.refused(naming=("staff",))
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_columns_are_matched_by_name_and_extra_ones_get_their_defaults(copy, source, target):
     source.create("items", "id integer PRIMARY KEY, a integer, b integer", [(1, 2, 3)])
@@ -76,7 +76,7 @@ def test_an_extra_required_column_without_a_default_is_refused(copy, source, tar
     copy.refused(naming=("items", "needed"))
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_generated_columns_are_not_written(copy, source, target):
     for database in (source, target):
@@ -143,7 +143,7 @@ def test_new_and_existing_tables_in_one_run(copy, source, target):
     assert target.foreign_keys("children") or "children" in result.remarks
 
 
-@every_pair
+@main_pairs
 def test_a_table_that_has_rows_is_refused(copy, source, target):
     source.create("absent", "id integer", [(1,)])
     source.create("items", "id integer", [(1,)])

@@ -2,7 +2,7 @@
 
 from conformance.staff import STAFF, assert_staff, make_staff
 from harness.databases import ForeignKey
-from harness.matrix import ENGINES, MYSQLS, SQLITE, every_pair, needs, pairs, routes
+from harness.matrix import ENGINES, MYSQLS, SQLITE, main_pairs, needs, pairs, routes
 
 UP = ForeignKey(("parent",), "parents", ("id",))
 
@@ -33,7 +33,7 @@ def test_a_cycle_and_a_self_reference(copy, source, target):
     assert_staff(target)
 
 
-@every_pair
+@main_pairs
 @needs(target="foreign_keys")
 def test_a_composite_key_to_unique_text_columns(copy, source, target):
     text = source.pick(mysql="varchar(20)", default="text")
@@ -53,7 +53,7 @@ def test_a_key_between_integers_of_two_widths_is_made_or_reported(copy, source, 
     assert target.foreign_keys("children") == {UP} or "children" in result.remarks
 
 
-@every_pair
+@main_pairs
 @needs(source="foreign_keys", target="foreign_keys")
 def test_a_key_to_a_table_left_out_is_reported(copy, source, target):
     make_staff(source, filled=True)
@@ -63,7 +63,7 @@ def test_a_key_to_a_table_left_out_is_reported(copy, source, target):
     assert "stores" in str(result.report["left_behind"])
 
 
-@every_pair
+@main_pairs
 @needs(source="foreign_keys")
 def test_a_key_to_a_table_copied_earlier_is_made_or_reported(copy, source, target):
     make_family(source, [1])
@@ -72,7 +72,7 @@ def test_a_key_to_a_table_copied_earlier_is_made_or_reported(copy, source, targe
     assert target.foreign_keys("children") == {UP} or "parents" in result.remarks
 
 
-@every_pair
+@main_pairs
 @needs(source="foreign_keys")
 def test_rows_that_already_break_a_key_load_and_the_key_is_reported(copy, source, target):
     make_family(source, [1, 99])

@@ -1,7 +1,7 @@
 """Awkward names work everywhere, and names that an engine would confuse are never merged."""
 
 from harness.databases import ForeignKey, Index, quote
-from harness.matrix import MYSQLS, POSTGRES, SERVERS, SQLITE, both_writes, every_pair, needs, pairs
+from harness.matrix import MYSQLS, POSTGRES, SERVERS, SQLITE, both_writes, main_pairs, needs, pairs
 
 NAMES = [
     "select",
@@ -15,7 +15,7 @@ NAMES = [
 ]
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_awkward_names(copy, source, target):
     columns = [f"{quote(name)} integer" for name in NAMES]
@@ -30,7 +30,7 @@ def test_awkward_names(copy, source, target):
         assert target.primary_key(name) == [name]
 
 
-@every_pair
+@main_pairs
 @needs(source="identities", target="foreign_keys")
 def test_awkward_names_in_indexes_foreign_keys_and_identities(copy, source, target):
     parent, child, key, link = 'Par"ent %', "order", "Key's ?", "a.b `c`"
@@ -59,7 +59,7 @@ def test_columns_equal_in_their_first_63_bytes_are_refused(copy, source, target)
     copy.refused(naming=("items", stem[:31]))
 
 
-@every_pair
+@main_pairs
 def test_names_of_the_greatest_length(copy, source, target):
     tables = ["t" * 62 + "a", "t" * 62 + "b"]
     for number, table in enumerate(tables):
@@ -108,7 +108,7 @@ def test_one_foreign_key_name_on_two_tables(copy, source, target):
         assert target.foreign_keys(table) == {ForeignKey(("link",), "parent", ("id",))}
 
 
-@every_pair
+@main_pairs
 @needs(target="plain_indexes")
 def test_a_second_copy_beside_the_first_gets_its_own_indexes(copy, source, target):
     source.create("items", "id integer PRIMARY KEY, code integer", [(1, 1)])

@@ -13,7 +13,7 @@ from harness.matrix import (
     SERVERS,
     SQLITE,
     both_writes,
-    every_pair,
+    main_pairs,
     needs,
     pairs,
     ring,
@@ -21,7 +21,7 @@ from harness.matrix import (
 from harness.values import assert_rows
 
 
-@every_pair
+@main_pairs
 @needs(target="plain_indexes")
 def test_keys_indexes_and_not_null(copy, source, target):
     source.create(
@@ -42,7 +42,7 @@ def test_keys_indexes_and_not_null(copy, source, target):
     assert required == ["shelf", "aisle", "code"]
 
 
-@every_pair
+@main_pairs
 def test_defaults(copy, source, target):
     moment = source.pick(mysql="datetime", default="timestamp")
     source.create(
@@ -75,7 +75,7 @@ def next_id(database, table):
     return database.value(f"SELECT id FROM {table} WHERE n = -1")
 
 
-@every_pair
+@main_pairs
 @both_writes
 @needs(source="identities", target="identities")
 def test_ids_are_kept_and_the_next_is_fresh(copy, source, target):
@@ -87,7 +87,7 @@ def test_ids_are_kept_and_the_next_is_fresh(copy, source, target):
     assert (next_id(target, "items"), next_id(target, "unused")) == (71, 1)
 
 
-@every_pair
+@main_pairs
 @needs(source="identities", target="identities")
 def test_ids_of_deleted_rows_are_not_given_out_again(copy, source, target):
     source.create("items", f"id {identity_of(source)}, n integer")
@@ -135,7 +135,7 @@ def test_an_unsigned_bigint_identity(copy, source, target):
     assert target.foreign_keys("parts") == {ForeignKey(("item",), "items", ("id",))}
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_generated_columns(copy, source, target):
     virtual = "GENERATED ALWAYS AS (n + 1) VIRTUAL"
@@ -222,7 +222,7 @@ def test_a_partial_unique_index_never_becomes_a_whole_one(copy, source, target):
     assert kept or (source.engine != target.engine and "live_code" in result.remarks)
 
 
-@every_pair
+@main_pairs
 def test_a_check_is_kept_or_listed_as_left_behind(copy, source, target):
     source.create("items", "n integer, CONSTRAINT above_zero CHECK (n > 0)", [(1,)])
     # DuckDB keeps no name that is given.
@@ -268,7 +268,7 @@ def test_null_in_a_sqlite_primary_key_is_never_replaced(copy, source, target):
     copy.refused(naming=("items", "code"))
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_empty_tables_and_a_table_that_is_all_key(copy, source, target):
     source.create("bare", "n integer")

@@ -13,7 +13,7 @@ from conformance.samples import (
     load,
     plant,
 )
-from harness.matrix import ENGINES, MYSQLS, POSTGRES, both_writes, every_pair, pairs, ring
+from harness.matrix import ENGINES, MYSQLS, POSTGRES, both_writes, main_pairs, pairs, ring
 from harness.runner import Copy
 
 ODD_POSTGRES = {
@@ -42,7 +42,7 @@ def configure(source, target):
         yield change
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_odd_settings_and_three_time_zones(copy, rowhaul, source, target, configure):
     rowhaul.environment["TZ"] = "Pacific/Chatham"

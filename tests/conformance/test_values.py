@@ -4,10 +4,10 @@ import pytest
 
 from conformance.portable import EVERYTHING, GROUPS
 from conformance.samples import assert_arrived, assert_copied, load, types_of
-from harness.matrix import ENGINES, SERVERS, both_writes, every_pair, pairs, routes
+from harness.matrix import ENGINES, SERVERS, both_writes, pairs, routes
 
 
-@every_pair
+@pairs()
 @both_writes
 @pytest.mark.parametrize("group", GROUPS)
 def test_values_arrive_exactly(copy, write, group):
@@ -15,7 +15,7 @@ def test_values_arrive_exactly(copy, write, group):
     assert result.tables["samples"]["write"] == write
 
 
-@every_pair
+@pairs()
 @both_writes
 def test_values_fill_a_table_made_by_an_earlier_copy(copy, source, target):
     rows = load(source, EVERYTHING)
@@ -25,7 +25,7 @@ def test_values_fill_a_table_made_by_an_earlier_copy(copy, source, target):
     assert_arrived(target, rows)
 
 
-@every_pair
+@pairs()
 def test_values_of_a_query_arrive_exactly(copy, source, target):
     rows = load(source, EVERYTHING)
     copy.ok("--query", "SELECT * FROM samples", "--into", "samples")

@@ -20,6 +20,9 @@ GUARANTEES = {
     "sqlite": {"atomicity": "run", "matches_keys": True, "resumes": True},
     "duckdb": {"atomicity": "run", "matches_keys": True, "resumes": True},
 }
+#: These write batches as they write bulk, so the tests with them take only the latter.
+ONE_WRITE = DUCKDB
+ENDS = ("source", "target")
 #: What an engine itself lacks, of the things that tests use.
 LACKS = {
     "duckdb": {
@@ -52,6 +55,8 @@ def has(engine: str, ability: str) -> bool:
 
 def is_able(test: pytest.Item) -> bool:
     given = test.callspec.params if hasattr(test, "callspec") else {}
+    if given.get("write") == "batch" and any(given.get(end) in ONE_WRITE for end in ENDS):
+        return False
     return all(
         has(given[side], ability)
         for mark in test.iter_markers("needs")
@@ -88,7 +93,6 @@ def targets(engines: Sequence[str] = ENGINES) -> pytest.MarkDecorator:
     return pytest.mark.parametrize("target", engines, indirect=True)
 
 
-every_pair = pairs()
 #: Each engine once as source and once as target, for what does not depend on the pairing.
 RING = ("postgres", "mysql", "sqlite", "mariadb")
 ring = routes(
@@ -96,4 +100,6 @@ ring = routes(
     + [(RING[0], engine) for engine in ENGINES if engine not in RING]
     + [(engine, "sqlite") for engine in ENGINES if engine not in RING]
 )
+#: The ring, and each engine into itself. Only tests of values need all `pairs`.
+main_pairs = routes([*ring.args[1], *((engine, engine) for engine in ENGINES)])
 both_writes = pytest.mark.parametrize("write", ["batch", "bulk"])

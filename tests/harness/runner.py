@@ -85,7 +85,8 @@ class Rowhaul:
 
     def __init__(self, folder: Path, dead_port: int) -> None:
         self.folder = folder
-        self.program = binary()
+        #: Run in place of the build that is tested.
+        self.program: Path | None = None
         self.processes: list[subprocess.Popen[str]] = []
         kept = ("PATH", "TMPDIR", "ASAN_OPTIONS", "UBSAN_OPTIONS")
         self.environment = {name: os.environ[name] for name in kept if name in os.environ}
@@ -106,7 +107,7 @@ class Rowhaul:
         words += [f"--dialect={dialect}" for dialect in dialects if dialect]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
-            [self.program, *words],
+            [self.program or binary(), *words],
             cwd=self.folder,
             env=self.environment,
             encoding="utf-8",

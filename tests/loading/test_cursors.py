@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.matrix import POSTGRES, SERVERS, both_writes, every_pair, ring, sources, targets
+from harness.matrix import POSTGRES, SERVERS, both_writes, main_pairs, ring, sources, targets
 from loading.support import (
     APPEND,
     CURSOR,
@@ -25,7 +25,7 @@ def named(database):
     return database.rows("items", "id", "name")
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_later_runs_read_only_what_is_recent(load, source, target):
     create_stamped(source, HISTORY)
@@ -183,7 +183,7 @@ def test_an_append_skips_rows_read_again_and_refuses_a_changed_one(load, source,
     load.refused(*CURSOR, *APPEND, naming=("items", 707))
 
 
-@every_pair
+@main_pairs
 def test_a_keyless_table_gets_as_many_equal_rows_as_the_source_has(load, source, target):
     twin = (1, "a", at(0))
     create_stamped(source, [twin, twin, (2, None, at(0))], LOOSE)

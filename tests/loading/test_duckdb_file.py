@@ -127,3 +127,14 @@ def test_a_row_with_children_is_updated_in_place(load, source, target):
     target.create("children", "parent varchar REFERENCES items (id)", [("a",)])
     assert_counts(load.ok(*UPSERT), written=3, unchanged=1)
     assert target.rows("items") == source.rows("items")
+
+
+def test_a_load_of_whole_row_groups_resumes(rowhaul, new_database, target):
+    source = new_database("duckdb")
+    source.run("CREATE TABLE items AS SELECT n, n * n AS square FROM range(2000000) r(n)")
+    rowhaul.environment["ROWHAUL_FAIL_AT"] = "segment-committed:2:kill"
+    assert rowhaul.copy(source, target, "--memory", "4MiB").code < 0
+    del rowhaul.environment["ROWHAUL_FAIL_AT"]
+    assert 0 < rowhaul.copy(source, target, "--memory", "4MiB").ok().tables["items"]["reused"] < 2e6
+    sums = "SELECT count(*), count(DISTINCT n), sum(square) FROM items"
+    assert target.query(sums) == source.query(sums)

@@ -7,7 +7,7 @@ from harness.matrix import (
     POSTGRES,
     SERVERS,
     both_writes,
-    every_pair,
+    main_pairs,
     needs,
     pairs,
     ring,
@@ -29,7 +29,7 @@ OLD = [(1, "only old"), (2, "same"), (3, "before")]
 NEW = [(2, "same"), (3, "after"), (4, "only new")]
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_append_skip_upsert_and_replace_in_turn(load, source, target):
     source.create("items", ITEMS, NEW)
@@ -167,7 +167,7 @@ def test_an_equal_row_gets_no_new_version(load, source, target):
     assert target.query(version) == before
 
 
-@every_pair
+@main_pairs
 @both_writes
 def test_values_of_every_kind_are_compared_exactly(load, source, target):
     kinds = {

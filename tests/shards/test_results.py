@@ -5,14 +5,14 @@ from decimal import Decimal
 
 import pytest
 
-from harness.matrix import MYSQLS, POSTGRES, every_pair, needs, pairs, ring, routes, targets
+from harness.matrix import MYSQLS, POSTGRES, main_pairs, needs, pairs, ring, routes, targets
 from harness.servers import PASSWORD
 from shards.conftest import SHARDS
 
 COLUMNS = "id integer PRIMARY KEY, name varchar(30) NOT NULL"
 
 
-@every_pair
+@main_pairs
 @needs(target="sharing")
 def test_shards_leave_the_same_as_a_copy(shards, rowhaul, source, target, new_database, items):
     source.create(

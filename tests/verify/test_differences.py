@@ -2,11 +2,11 @@
 
 import pytest
 
-from harness.matrix import ENGINES, every_pair, ring, routes
+from harness.matrix import ENGINES, main_pairs, ring, routes
 from verify.support import COLUMNS, SPOILT, counts, listed, make_items, spoil
 
 
-@every_pair
+@main_pairs
 def test_rows_are_listed_by_key_and_nothing_is_written(copy, verify, source, target):
     make_items(source)
     copy.ok()
@@ -19,7 +19,7 @@ def test_rows_are_listed_by_key_and_nothing_is_written(copy, verify, source, tar
     assert (source.state(), target.state()) == before
 
 
-@every_pair
+@main_pairs
 def test_values_that_changed_places(copy, verify, source, target):
     tables = ("between_rows", "between_columns", "across_the_border")
     for table in tables:
@@ -38,7 +38,7 @@ def test_values_that_changed_places(copy, verify, source, target):
     }
 
 
-@every_pair
+@main_pairs
 def test_a_table_without_a_key_is_a_multiset(copy, verify, source, target):
     rows = [(1, "a"), (1, "a"), (2, "b"), (2, "b"), (3, None), (None, None)]
     source.create("log", "n integer, note varchar(9)", rows)

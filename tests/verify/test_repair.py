@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness.matrix import every_pair, needs, ring, targets
+from harness.matrix import main_pairs, needs, ring, targets
 from harness.runner import wait_until
 from verify.support import COLUMNS, counts, listed, make_items, spoil
 
@@ -31,7 +31,7 @@ def record_writes(target):
         target.run(f"CREATE TRIGGER on_{event} AFTER {event} ON items FOR EACH ROW {body}")
 
 
-@every_pair
+@main_pairs
 @needs(target="triggers")
 def test_extra_rows_go_only_when_asked(copy, verify, source, target):
     make_items(source)

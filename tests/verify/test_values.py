@@ -10,7 +10,7 @@ from conformance import test_values_postgres as postgres
 from conformance import test_values_sqlite as sqlite
 from conformance.portable import EVERYTHING
 from conformance.samples import BAD_ID, Sample, literal, load, plant, single
-from harness.matrix import ENGINES, MYSQLS, POSTGRES, SERVERS, SQLITE, every_pair, pairs, routes
+from harness.matrix import ENGINES, MYSQLS, POSTGRES, SERVERS, SQLITE, pairs, routes
 from harness.values import Json
 from verify.support import counts, listed
 
@@ -45,7 +45,7 @@ def assert_verified(copy, verify, samples):
     assert stored(copy.target) == as_copied
 
 
-@every_pair
+@pairs()
 def test_values_that_every_engine_holds(copy, verify):
     assert_verified(copy, verify, EVERYTHING)
 
@@ -152,7 +152,7 @@ NEIGHBOURS = [
 ]
 
 
-@every_pair
+@pairs()
 def test_the_smallest_change_in_each_kind_of_column(copy, verify, source, target):
     load(source, NEIGHBOURS)
     copy.ok()

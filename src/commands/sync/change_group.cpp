@@ -128,7 +128,7 @@ void GroupBuilder::add(const Change& change, std::size_t bytes) {
                                      (!updated_ && commutes_with_cascades(change, is_unseen))
                            : is_update ? updated_ == change.table && !reuses_value(cascades)
                                        : !updated_ && commutes_with_cascades(change, is_unseen);
-        if (!joins || (!cascades.empty() && spared != round_.spared)) end_step();
+        if (!joins || (!cascades.empty() && spared != round_.spared)) end_round();
     }
     Gathered& rows = gathered(change.table);
     if (table.plan != nullptr && change.coverage != Coverage::copied) {
@@ -161,7 +161,7 @@ void GroupBuilder::put_off(const Change& change, std::span<const std::size_t> ca
     for (const std::size_t table : set_.tables[change.table].descendants) involved_[table] = true;
 }
 
-void GroupBuilder::end_step() {
+void GroupBuilder::end_round() {
     for (auto& [number, rows] : tables_) {
         if (rows.collapser) round_.tables.emplace(number, rows.collapser->finish());
         rows.collapser.reset();
@@ -175,7 +175,7 @@ void GroupBuilder::end_step() {
 }
 
 ChangeGroup GroupBuilder::take() {
-    end_step();
+    end_round();
     ChangeGroup group{.rounds = std::exchange(rounds_, {})};
     for (auto& [number, rows] : std::exchange(tables_, {})) {
         group.tables[number] = {stream_.render(number, false, std::move(rows.images.before)),

@@ -39,7 +39,7 @@ private:
     bool commutes_with_cascades(const Change& change, bool has_unseen_key);
     bool reuses_value(std::span<const std::size_t> cascades);
     void put_off(const Change& change, std::span<const std::size_t> cascades);
-    void end_step();
+    void end_round();
 
     const SyncedSet& set_;
     ChangeStream& stream_;

@@ -57,7 +57,7 @@ private:
         const auto pause =
             looks_when_free + std::min<Clock::duration>(50 * (Clock::now() - started), 2s);
         const bool is_over = request_ && target_->try_lock(turn_lock(sync_.id));
-        // Not a ResyncRequired, at which the follower would store its outdated counts of rows.
+        // Not a ResyncRequired, at which the sync would store its outdated counts of rows.
         if (!answered_.empty() && rows.answer_to(answered_) == Approach::short_of)
             fail(ErrorKind::transient,
                  "a repair has changed the target, so the sync looks at it anew");

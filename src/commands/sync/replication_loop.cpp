@@ -126,7 +126,7 @@ private:
         if (ended_) throw_resync();
     }
 
-    /// The applier has ended: at an obstacle, or since the sessions were stopped.
+    /// The applier has ended: at a ResyncRequired, or since the sessions were stopped.
     void throw_resync() const {
         sessions.check();
         throw ResyncRequired(*resync_);

@@ -20,7 +20,7 @@ struct ReplicationParts {
     std::function<void(const LogPosition&, std::optional<std::chrono::microseconds>)> watch;
 };
 
-/// Decodes the next group while the last is applied. Returns the obstacle that ended it, if any.
+/// Decodes the next group while the last is applied. Returns what ended it, if anything.
 std::optional<ResyncRequired> follow(const ReplicationParts& parts);
 
 }  // namespace rowhaul

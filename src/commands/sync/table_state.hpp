@@ -32,7 +32,7 @@ bool is_named(const Strings& patterns, const TableName& table);
 void check_covers(const JobSpec& job, const SyncState& state, std::span<const TableName> chosen,
                   std::string_view ending);
 
-/// What is known now of the facts' tables, besides the facts.
+/// What is known now of the plan's tables, besides its input.
 struct Evidence {
     std::span<const SchemaFingerprint> fingerprints;
     std::span<const Strings> keys;
@@ -47,7 +47,7 @@ struct Evidence {
     std::function<std::uint64_t(const Table& target)> count_rows;
 };
 
-/// One for each of the facts' tables. Fails where only the user can say what to do.
+/// One for each of the input's tables. Fails where only the user can say what to do.
 std::vector<TableSyncState> table_states(const JobSpec& job, const PlanInput& input,
                                          const SyncState& state, const Evidence& evidence);
 

@@ -1,5 +1,7 @@
 #include "connectors/duckdb/connector.hpp"
 
+#include <unistd.h>
+
 #include "base/fail.hpp"
 #include "base/units.hpp"
 #include "base/url.hpp"
@@ -25,10 +27,17 @@ std::optional<AddressInfo> inspect(const std::string& address) {
 
 class DuckDbDatabase : public Database {
 public:
-    DuckDbDatabase(const std::string& address, Side side) : writes_(side == Side::target ? 1 : 0) {
+    DuckDbDatabase(const JobSpec& job, Side side) {
+        const std::string& address = side == Side::source ? job.source : job.target;
         const AddressInfo info = *inspect(address);
         file_ = File::at(database_path(address, info, "a DuckDB"));
         if (info.path_end != address.npos) read_settings(address.substr(info.path_end + 1));
+        // A transform may write to its source, and would then wait for its own reading to end.
+        const auto transforms = [](const JobSpec& each) { return !each.transform.empty(); };
+        const bool may_write =
+            (transforms(job) || std::ranges::any_of(job.table_jobs, transforms)) &&
+            access(file_->path().c_str(), W_OK) == 0;
+        writes_ = side == Side::target || may_write ? 1 : 0;
         file_->writers += writes_;
     }
     DuckDbDatabase(const DuckDbDatabase&) = delete;
@@ -77,15 +86,15 @@ private:
     Settings settings_;
     /// The file whose tables it has taken over, from its own folder.
     std::string replaced_;
-    int writes_;
+    int writes_ = 0;
 };
 
 std::shared_ptr<SourceEndpoint> open_as_source(const OpenRequest& request) {
-    return std::make_shared<DuckDbDatabase>(request.job.source, Side::source);
+    return std::make_shared<DuckDbDatabase>(request.job, Side::source);
 }
 
 std::shared_ptr<TargetEndpoint> open_as_target(const OpenRequest& request) {
-    return std::make_shared<DuckDbDatabase>(request.job.target, Side::target);
+    return std::make_shared<DuckDbDatabase>(request.job, Side::target);
 }
 
 }  // namespace

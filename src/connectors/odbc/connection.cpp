@@ -204,7 +204,7 @@ std::string OdbcConnection::page_key(const Scan& scan) {
     if (!dialect_->traits.buffers_results || !scan.query.empty() || !table.primary_key ||
         table.estimated_rows <= page_rows(table))
         return {};
-    // The selection may lack the column.
+    // The scan may lack the column.
     const std::string first = table.key()[0];
     return describe(table.name).find(first)->type.kind == Kind::integer ? first : "";
 }

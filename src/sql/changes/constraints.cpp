@@ -50,16 +50,16 @@ void put_off_constraints(Plan& plan, const Dialect& target) {
 
 Statements owed_constraints(const Dialect& dialect, const Plan& designed, const Plan& followed) {
     std::vector<NewTable> tables;
-    Statements rounds;
+    Statements statements;
     for (std::size_t i = 0; i < designed.tables.size(); ++i) {
         if (designed.tables[i].exists) continue;
         const Table& actual = followed.tables[i].target;
         tables.push_back(
             {missing_constraints(designed.tables[i].target, actual, dialect), actual.name});
-        extend(rounds, dialect.build(tables.back()));
+        extend(statements, dialect.build(tables.back()));
     }
-    extend(rounds, dialect.publish(tables));
-    return rounds;
+    extend(statements, dialect.publish(tables));
+    return statements;
 }
 
 void take_back_constraints(Connection& target, const Plan& designed, const PlanInput& input) {

@@ -89,16 +89,16 @@ public:
     void defer_constraints(Plan& plan) const override { put_off_constraints(plan, sql_.types()); }
 
     Strings add_constraints(Run& run, const Plan& designed, const StateChanges& first) override {
-        Statements rounds = owed_constraints(sql_.types(), designed, run.plan);
+        Statements statements = owed_constraints(sql_.types(), designed, run.plan);
         if (as_one_) target_.begin(Writes::user_tables);
         sql_.state().apply(first);
         // What is left behind from here on is a failure.
         Strings earlier = std::exchange(run.report.left_behind, {});
         for (const TablePlan& table : run.plan.tables)
-            extend(rounds, sql_.types().continue_identities(with_next_ids(table)));
+            extend(statements, sql_.types().continue_identities(with_next_ids(table)));
         try {
-            extend(rounds, sequence_moves(run, target_, true));
-            execute_all(run, target_, rounds, as_one_);
+            extend(statements, sequence_moves(run, target_, true));
+            execute_all(run, target_, statements, as_one_);
         } catch (const Error& error) {
             if (error.is_outside_fault()) throw;
             run.leave_behind(error.what());

@@ -94,11 +94,11 @@ void TableApplier::apply(const NetChanges& net, const Batch& before, const Batch
         check_not_emptied();
     }
     const auto write = [&](const RowNumbers& numbers, std::span<const std::size_t> left_out,
-                           bool staged, const Write& round) {
+                           bool staged, const Write& action) {
         if (numbers.empty()) return;
         const Rows rows = convert(
             after, key_.empty() ? numbers : in_key_order(numbers, after[table_.key[0]]), left_out);
-        write_or_reject(rows.read, rows.written, staged, round);
+        write_or_reject(rows.read, rows.written, staged, action);
     };
     const auto in_order = [&] {
         const Strings overwriting = complete_moved(net, before, after);

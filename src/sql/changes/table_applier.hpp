@@ -77,7 +77,7 @@ private:
     ScratchTable incoming_;
     ScratchTable to_delete_;
     /// Rows with new keys: first with their old ones, then with the values that the log left out.
-    /// For a table without a key, the second holds the copies of doomed rows that are to stay.
+    /// For a table without a key, the second holds the copies of deleted rows that are to stay.
     ScratchTable moved_;
     ScratchTable completed_;
 };

@@ -48,7 +48,8 @@ void WorkWriters::allow_zero_dates(Connection& target, const Segment& segment) {
 std::uint64_t WorkWriters::rows_per_commit(const TablePlan& plan) const {
     const std::uint64_t usual =
         plan.is_staged() || plan.target.checks.empty() ? dialect_.sql_traits.rows_per_commit : 0;
-    return plan.job.chunk_rows > 0 ? std::min(usual, plan.job.chunk_rows) : usual;
+    // Whoever asks for small chunks wants to lose little to an interruption.
+    return plan.job.chunk_rows > 0 && plan.job.chunk_rows < usual ? 0 : usual;
 }
 
 void WorkWriters::commit(Lane& lane) {

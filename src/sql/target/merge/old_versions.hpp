@@ -11,7 +11,7 @@ public:
     /// Call it before the load's transaction, since it may make a temporary table.
     OldVersions(Run& run, TableRun& table, Connection& target);
 
-    /// Before room is made: takes the rows rejected so far out of those that are doomed.
+    /// Before room is made: takes the rows rejected so far out of those to delete.
     void spare(RowsToDelete& to_delete);
     /// Before the staged rows are applied.
     void stand_aside();
