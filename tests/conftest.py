@@ -39,10 +39,10 @@ def pytest_addoption(parser):
 
 
 def quick_sample(tests):
-    """The first case of every fourth test, without the servers that are slow to start."""
+    """The first case of every eighth test, without the servers that are slow to start."""
     fast = [test for test in tests if not re.search("mysql|postgres15", test.name)]
     functions = itertools.groupby(fast, lambda test: test.originalname)
-    return [next(cases) for _, cases in functions][::4]
+    return [next(cases) for _, cases in functions][::8]
 
 
 def pytest_collection_modifyitems(config, items):
