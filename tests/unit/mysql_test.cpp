@@ -1,5 +1,6 @@
 #include "connectors/mysql/binlog/gtid_set.hpp"
 #include "connectors/mysql/binlog/statement.hpp"
+#include "connectors/mysql/binlog/values.hpp"
 #include "connectors/mysql/codec.hpp"
 #include "connectors/mysql/dialect/types.hpp"
 #include "connectors/mysql/rights.hpp"
@@ -161,6 +162,12 @@ TEST(MySqlRows, ABigintOfTheOtherSignFails) {
             "no error")
             << type.native;
     }
+}
+
+TEST(MySqlLog, ALoggedBigintDoesNotFitANarrowerUnsignedColumn) {
+    constexpr int bigint = 8;
+    EXPECT_EQ(mysql::cell_decoder_for(integer_type(32, false), {bigint, 8}), nullptr);
+    EXPECT_NE(mysql::cell_decoder_for(unsigned64_type(), {bigint, 8}), nullptr);
 }
 
 TEST(MySqlLog, AStatementIsReadInItsOwnSqlMode) {
