@@ -6,6 +6,11 @@ from itertools import cycle, islice
 SEED = 1992
 LINES_PER_ORDER = 4
 DECIMAL = "decimal(15,2)"
+PROSE = (
+    "carefully final deposits sleep quickly among the regular accounts, ironic packages "
+    "nag furiously across pending requests. bold pinto beans wake slyly above even foxes; "
+    "special instructions haggle blithely after the express theodolites of silent ideas"
+)
 
 
 @dataclass(frozen=True)
@@ -50,19 +55,18 @@ def pick(stream: int, *choices: str) -> str:
     return f"(ARRAY[{listed}])[1 + {draw(stream, len(choices))}]"
 
 
+def words(stream: int, shortest: int, longest: int) -> str:
+    """A piece of prose. It is cut as bytes, which spares PostgreSQL walking the characters."""
+    start, length = draw(stream, len(PROSE) - longest), draw(stream + 1, longest - shortest + 1)
+    return f"encode(substr('{PROSE}'::bytea, 1 + {start}, {shortest} + {length}), 'escape')"
+
+
 def lineitem(rows: int) -> Table:
     """The columns, types and value ranges of TPC-H's largest table."""
     quantity = f"(1 + {draw(3, 50)})"
     shipped = f"DATE '1992-01-02' + {draw(9, 2526)}"
     instructions = ["DELIVER IN PERSON", "COLLECT COD", "NONE", "TAKE BACK RETURN"]
     modes = ["REG AIR", "AIR", "RAIL", "SHIP", "TRUCK", "MAIL", "FOB"]
-    words = (
-        "carefully final deposits sleep quickly among the regular accounts, ironic packages "
-        "nag furiously across pending requests. bold pinto beans wake slyly above even foxes; "
-        "special instructions haggle blithely after the express theodolites of silent ideas"
-    )
-    # Bytes, because PostgreSQL cuts them without walking the characters.
-    comment = f"substr('{words}'::bytea, 1 + {draw(14, len(words) - 43)}, 10 + {draw(15, 34)})"
     columns = (
         Column("l_orderkey", "bigint", f"1 + n / {LINES_PER_ORDER}"),
         Column("l_partkey", "integer", f"1 + {draw(1, 200_000)}"),
@@ -79,7 +83,7 @@ def lineitem(rows: int) -> Table:
         Column("l_receiptdate", "date", f"{shipped} + 1 + {draw(11, 30)}"),
         Column("l_shipinstruct", "varchar(25)", pick(12, *instructions)),
         Column("l_shipmode", "varchar(10)", pick(13, *modes)),
-        Column("l_comment", "varchar(44)", f"encode({comment}, 'escape')"),
+        Column("l_comment", "varchar(44)", words(14, 10, 43)),
     )
     return Table("lineitem", columns, ("l_orderkey", "l_linenumber"), rows)
 
@@ -128,6 +132,22 @@ def small_tables(count: int) -> tuple[Table, ...]:
     columns = tuple(lineitem(0).columns[i] for i in (1, 5, 10, 14, 15))
     tables = (Table(f"small_{i:04}", columns, (), 50 + i % 101) for i in range(count))
     return tuple(with_id(table, "bigint", "1 + n") for table in tables)
+
+
+def messages(rows: int) -> Table:
+    """An application's rows: a UUID, an instant, a double, JSON and prose."""
+    tags = f"jsonb_build_array({pick(21, 'new', 'sale', 'gift')}, {pick(22, 'web', 'app')})"
+    details = f"jsonb_build_object('page', {draw(23, 5000)}, 'tags', {tags}, 'seen', n % 3 = 0)"
+    sent = f"TIMESTAMPTZ '2024-01-01Z' + n * INTERVAL '7 s' + {draw(24, 10**6)} * INTERVAL '1 us'"
+    columns = (
+        Column("id", "bigint", "1 + n"),
+        Column("sender", "uuid", "md5(n::text)"),
+        Column("sent_at", "timestamptz", sent),
+        Column("score", "double precision", f"(1 + {draw(25, 10**9)})::float8 / 7000003"),
+        Column("details", "jsonb", details),
+        Column("body", "text", words(26, 40, 200)),
+    )
+    return Table("messages", columns, ("id",), rows)
 
 
 def events(rows: int) -> Table:

@@ -67,6 +67,9 @@ public:
 struct Checksum {
     std::uint64_t rows = 0;
     Int128 sum = 0;
+
+    void operator+=(const Checksum& more) { *this = {rows + more.rows, sum + more.sum}; }
+    bool operator==(const Checksum&) const = default;
 };
 
 /// Sums a hash of each row without sending it. Sums compare only for equal types of one engine.
@@ -74,6 +77,18 @@ class ChecksumSource : public OptionalPart {
 public:
     /// Of the scan's `printed` columns. Nothing if reading the rows is as good.
     virtual std::optional<Checksum> checksum(const Scan& scan) = 0;
+    /// The same of only the first few rows, in the order of a unique key.
+    virtual std::optional<Checksum> checksum_of_first(const Scan& scan, const Strings& key) = 0;
+};
+
+/// Gives those hashes one by one, and finds their rows again within the snapshot.
+class LocatingSource : public OptionalPart {
+public:
+    virtual bool locates(const Scan& scan) const = 0;
+    /// Reads two columns of integers: each row's hash, and its location.
+    virtual std::unique_ptr<Reader> read_hashes(const Scan& scan, BatchLimits limits) = 0;
+    /// Narrows the scan to rows that it has given.
+    virtual Scan at(Scan scan, std::span<const std::uint64_t> locations) const = 0;
 };
 
 }  // namespace rowhaul

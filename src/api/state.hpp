@@ -11,11 +11,12 @@ struct TablePlan;
 
 /// The kinds of `StateRow`, as they are stored.
 constexpr auto cursor_kind = "cursor";
+constexpr auto refresh_kind = "refresh";
 constexpr auto sync_kind = "sync";
 constexpr auto sync_table_kind = "sync table";
 constexpr auto sync_hold_kind = "sync hold";
 
-/// A cursor, a sync or a table of one, as it is kept with the target.
+/// A cursor, a refresh mark, a sync or a table of one, as it is kept with the target.
 struct StateRow {
     std::string id;
     TableName table;

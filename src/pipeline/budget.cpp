@@ -55,4 +55,12 @@ Split split_rows(Source& source, const Table& table, const Scan& scan, const std
     return splitter->split(table, scan, {column, budget.chunk_rows(table), budget.jobs});
 }
 
+Split split_in_any_order(Source& source, const Table& table, const Scan& scan,
+                         const std::string& column, const Budget& budget) {
+    // Pages, unless a condition can use an index.
+    Table stored = table;
+    if (table.pages > 0 && !scan.is_filtered()) stored.primary_key.reset();
+    return split_rows(source, stored, scan, column, budget);
+}
+
 }  // namespace rowhaul

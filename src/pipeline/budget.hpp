@@ -37,5 +37,8 @@ private:
 /// Splits the rows of `table` that `scan` selects: by `column` if given, else as suits the table.
 Split split_rows(Source& source, const Table& table, const Scan& scan, const std::string& column,
                  const Budget& budget);
+/// The same where any ranges will do, and so those that are the cheapest to read.
+Split split_in_any_order(Source& source, const Table& table, const Scan& scan,
+                         const std::string& column, const Budget& budget);
 
 }  // namespace rowhaul

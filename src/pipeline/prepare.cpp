@@ -89,9 +89,16 @@ void describe_sources(Run& run) {
         run.inspector->describe_sources_in_target();
         if (make_plan(job, run.input()).tables[0].runs_in_database()) return;
     }
-    // Rows that go to an existing table have one writer, which one reader keeps busy.
+    // Rows that go to an existing table have one writer, which one reader keeps busy, unless most
+    // are passed over.
     const bool has_many_writers =
-        any_job(job, [](const JobSpec& each) { return each.mode == Mode::replace; }) ||
+        any_job(job,
+                [](const JobSpec& each) {
+                    const bool upserts =
+                        each.mode == Mode::upsert || each.on_duplicate == DuplicateRule::overwrite;
+                    return each.mode == Mode::replace ||
+                           (upserts && each.cursor.empty() && each.where.empty());
+                }) ||
         std::ranges::any_of(run.input().tables,
                             [](const TableInput& table) { return !table.target; });
     run.inspector->describe_sources(run.budget,

@@ -130,6 +130,15 @@ void pump_rows(Run& run, std::span<const ChunkTask> tasks, const Pump& pump) {
     queue.report_last_wait();
 }
 
+void visit_chunks(Run& run, const Sources& readers, const Table& table, const Scan& rows,
+                  const ChunkVisit& visit) {
+    const Split split =
+        readers.size() > 1 ? split_in_any_order(*readers[0], table, rows, "", run.budget) : Split();
+    run.sessions.for_each(split.chunks(), readers, [&](std::size_t chunk, Source& reader) {
+        visit(reader, rows.chunk(split, chunk));
+    });
+}
+
 std::size_t lead_bytes(const Budget& budget) {
     return 2 * budget.segment_bytes;
 }

@@ -34,4 +34,9 @@ void pump_rows(Run& run, std::span<const ChunkTask> tasks, const Pump& pump);
 void pump_rows_in_order(Run& run, std::span<const ChunkTask> tasks, const Pump& pump);
 std::size_t lead_bytes(const Budget& budget);
 
+using ChunkVisit = std::function<void(Source& reader, const Scan& chunk)>;
+/// Shares out the rows among the readers, in any order. `table` has all columns.
+void visit_chunks(Run& run, const Sources& readers, const Table& table, const Scan& rows,
+                  const ChunkVisit& visit);
+
 }  // namespace rowhaul

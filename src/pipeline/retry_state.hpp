@@ -43,6 +43,8 @@ struct RetryState {
     bool has_effects = false;
     /// The load has failed within the database, so its rows go through the client.
     bool must_stream = false;
+    /// A shortcut has failed, so the load takes none.
+    bool must_be_plain = false;
     std::optional<PendingCommit> pending;
     std::unique_ptr<TargetHistory> history;
 

@@ -21,6 +21,11 @@ void fail_unlike_sample() {
     fail(ErrorKind::transient, "some rows are unlike those by which the types were chosen");
 }
 
+void Run::start_over_plainly() {
+    retry.must_be_plain = true;
+    throw StartOver();
+}
+
 void Run::note(std::string text) {
     const std::scoped_lock lock(mutex);
     if (!std::ranges::contains(report.notes, text)) report.notes.push_back(std::move(text));

@@ -54,6 +54,11 @@ struct TableRun {
     /// If set, picks the rows of each batch that are loaded. It may drop printed columns.
     std::function<Batch(const Batch&)> filter;
 
+    /// If set, picks the converted rows that the target lacks. Any thread.
+    std::function<std::vector<std::size_t>(const Batch&)> differing;
+    /// How many it has not picked.
+    std::atomic<std::uint64_t> passed_over = 0;
+
     /// Guards all that follows.
     std::mutex mutex;
     /// `written` is left for the end.
@@ -98,6 +103,7 @@ struct Run {
     const PlanInput& input() const { return inspector->input(); }
     /// They share the snapshot.
     const Sources& readers() const { return inspector->readers(); }
+    [[noreturn]] void start_over_plainly();
     void note(std::string text);
     void leave_behind(std::string what);
     void reject(TableRun& table, const Reject& reject);

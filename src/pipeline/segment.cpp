@@ -100,7 +100,25 @@ void SegmentReader::add(const Batch& batch, Segment& segment) {
     }
     position_ += batch.rows;
     segment.bytes += converted.memory();
+    if (table_.differing) converted = without_unchanged(converted, segment);
     if (converted.rows > 0) segment.batches.push_back(std::move(converted));
+}
+
+Batch SegmentReader::without_unchanged(const Batch& converted, Segment& segment) const {
+    const auto kept = table_.differing(converted);
+    table_.passed_over += converted.rows - kept.size();
+    const Values& positions = *converted.columns.back();
+    const std::uint64_t first = position_of(chunk_, segment.first);
+    const auto earlier = std::ssize(segment.gaps);
+    auto next = kept.begin();
+    for (std::size_t row = 0; row < converted.rows; ++row) {
+        next != kept.end() && *next == row
+            ? void(++next)
+            : segment.gaps.push_back(positions.at<std::uint64_t>(row) - first);
+    }
+    if (!segment.refused.empty())
+        std::ranges::inplace_merge(segment.gaps, segment.gaps.begin() + earlier);
+    return converted.take(kept);
 }
 
 Batch SegmentReader::without_refused(const Batch& read, const Batch& converted,

@@ -17,7 +17,7 @@ struct Segment {
     bool ends_chunk = false;
     std::vector<Batch> batches;
     std::vector<Reject> refused;
-    /// The refused rows' numbers within the segment, ascending.
+    /// The numbers within the segment of the rows that are refused or passed over, ascending.
     std::vector<std::uint64_t> gaps;
     std::size_t bytes = 0;
 
@@ -44,6 +44,7 @@ private:
     Batch take(std::uint64_t max_rows);
     void profile(const Batch& batch);
     void add(const Batch& batch, Segment& segment);
+    Batch without_unchanged(const Batch& converted, Segment& segment) const;
     Batch without_refused(const Batch& read, const Batch& converted, std::vector<Refusal>& refusals,
                           Segment& segment) const;
 

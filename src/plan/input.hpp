@@ -71,6 +71,8 @@ struct PlanOptions {
     bool one_database = false;
     /// The transaction that will commit the load has begun.
     bool in_transaction = false;
+    /// The load may choose other routes once it has looked at the rows.
+    bool takes_shortcuts = false;
 };
 
 /// All that a plan rests on.

@@ -16,6 +16,10 @@ enum class Route {
     temporary_staging,
     /// The same by a table that several connections fill, and that outlasts an interrupted run.
     kept_staging,
+    /// To a temporary table as well, but only those that the table lacks.
+    changed_rows,
+    /// To a work table, which then takes the existing table's place.
+    swap,
     /// Through an encoder, to a target that has no tables.
     encoded,
 };
@@ -69,9 +73,12 @@ struct TablePlan {
     std::vector<Column> undecided;
 
     /// The rows go to a table that only this run uses, in transactions of their own.
-    bool is_resumable() const { return route == Route::new_table || route == Route::kept_staging; }
+    bool is_resumable() const {
+        return route == Route::new_table || route == Route::kept_staging || route == Route::swap;
+    }
     bool is_staged() const {
-        return route == Route::temporary_staging || route == Route::kept_staging;
+        return route == Route::temporary_staging || route == Route::kept_staging ||
+               route == Route::changed_rows;
     }
     bool is_bulk() const { return method == WriteMethod::bulk; }
     bool runs_in_database() const { return method == WriteMethod::in_database; }
@@ -82,7 +89,7 @@ struct TablePlan {
         return reread ? reread(rows) : from.read(rows, limits);
     }
     const TableName& first_stop() const {
-        return is_staged() ? staging_table : exists ? target.name : work;
+        return is_staged() ? staging_table : exists && route != Route::swap ? target.name : work;
     }
     std::size_t place_of(const std::string& written_column) const;
     /// By the target's names.

@@ -71,7 +71,8 @@ void pass_undecoded(const JobSpec& job, const PlanInput& input, TablePlan& table
     if (input.options.decodes == values) return;
     auto& read = table.source.table.columns;
     bool whole = table.constants.empty() && table.is_bulk() && input.source.can.whole_rows &&
-                 !table.cursor && input.options.decodes == nothing;
+                 !table.cursor && input.options.decodes == nothing &&
+                 table.route != Route::changed_rows;
     for (std::size_t i = 0; i < read.size(); ++i) {
         const Column& written = table.written[i];
         // Staging tables take NULL everywhere, so the check must be made here.
@@ -102,6 +103,13 @@ Route choose_route(const PlanInput& input, const TablePlan& table, bool cyclic) 
     // Indexing a temporary table would commit the transaction.
     const bool would_commit = input.options.in_transaction && !can.transactional_ddl;
     return route == Route::temporary_staging && would_commit ? Route::kept_staging : route;
+}
+
+void reroute(const PlanInput& input, TablePlan& table, Route route) {
+    table.route = route;
+    if (route != Route::changed_rows) return;
+    table.staging_table.schema.clear();
+    if (table.source.whole_rows) pass_undecoded(table.job, input, table);
 }
 
 void choose_method(const PlanInput& input, TablePlan& table) {

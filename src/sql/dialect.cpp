@@ -32,8 +32,11 @@ std::string Dialect::delete_matching(const Table& table, const TableName& stagin
     const std::string keys =
         formatted("SELECT {} FROM {} _s{}", list(key, "_s."), qualified(staging),
                   condition.empty() ? "" : " WHERE " + condition);
-    return formatted("DELETE FROM {} WHERE {}", own_rows(table),
-                     is_among(qualified(table.name), key, keys));
+    return delete_by_key(table, is_among(qualified(table.name), key, keys));
+}
+
+std::string Dialect::delete_by_key(const Table& table, const std::string& condition) const {
+    return formatted("DELETE FROM {} WHERE {}", own_rows(table), condition);
 }
 
 std::string Dialect::is_among(const std::string&, const Strings& columns,

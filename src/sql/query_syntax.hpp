@@ -31,6 +31,9 @@ struct SqlTraits {
     bool names_duplicates = true;
     /// Several processes can have the database open.
     bool many_processes = true;
+    /// Other connections can read a table while it is being loaded, and its values come in the
+    /// types in which they are written.
+    bool reads_as_written = false;
 };
 
 /// For a database whose rows tell where they are stored, and which transaction wrote them.
@@ -47,6 +50,9 @@ public:
     /// The number of the transaction that wrote a row, and that of the running one.
     virtual std::string row_transaction() const = 0;
     virtual std::string own_transaction() const = 0;
+    /// Where a row is stored, as a few bytes; and a condition on such places, each as a number.
+    virtual Column row_location() const = 0;
+    virtual std::string is_at(std::span<const std::uint64_t> locations) const = 0;
     /// Decodes the first column of a batch of whole rows.
     virtual Batch unpack(const Batch& rows, std::span<const Column> columns) const = 0;
 };
@@ -90,8 +96,8 @@ public:
     virtual std::string canonical_text_sql(const Column& column) const {
         return quote(column.name);
     }
-    /// An aggregate that sums a hash of each row. Nothing if reading the rows is as good.
-    virtual MaybeSql checksum(std::span<const Column> /*columns*/) const { return std::nullopt; }
+    /// A hash of a row, as an integer of 64 bits. Nothing if reading the rows is as good.
+    virtual MaybeSql row_hash(std::span<const Column> /*columns*/) const { return std::nullopt; }
     virtual const PhysicalRows* physical_rows() const { return nullptr; }
 
     /// A condition: each of `left`, in `left_table`, equals its counterpart.

@@ -16,7 +16,7 @@ Endpoints open_for_copy(const JobSpec& job) {
 }
 
 void attempt_copy(Run& run) {
-    choose_tables(run);
+    choose_tables(run, {.takes_shortcuts = true});
     if (!claim_targets(run)) return;
     describe_sources(run);
     plan_load(run, {.may_sample = true});

@@ -4,12 +4,34 @@
 
 #include "api/source_parts.hpp"
 #include "base/fail.hpp"
+#include "pipeline/compare/row_index.hpp"
 
 namespace rowhaul {
 namespace {
 
 std::size_t bucket_count(const Table& source) {
-    return std::clamp(std::bit_ceil(source.estimated_rows.value_or(1 << 20) / 16), 256UL, 65'536UL);
+    return std::clamp(std::bit_ceil(source.estimated_rows.value_or(1 << 20) / 2), 256UL, 1UL << 20);
+}
+
+/// The source's names for the key, if no two rows of either side can share it.
+std::optional<Strings> unique_key(const TablePlan& plan) {
+    const auto& read = plan.source.table.columns;
+    Strings names;
+    for (const std::string& name : plan.key) {
+        const std::size_t place = plan.place_of(name);
+        if (place >= read.size() || read[place].nullable || plan.target.find(name)->nullable)
+            return std::nullopt;
+        names.push_back(read[place].name);
+    }
+    const bool is_unique = !names.empty() && plan.source_table.is_unique_on(names) &&
+                           plan.target.is_unique_on(plan.key);
+    return is_unique ? std::optional(names) : std::nullopt;
+}
+
+std::vector<std::uint64_t> words_of(const Values& values) {
+    std::vector<std::uint64_t> words(values.size());
+    std::memcpy(words.data(), values.contents().data(), values.contents().size());
+    return words;
 }
 
 const ComparedSide& side_of(const Comparison& comparison, Side side) {
@@ -65,13 +87,12 @@ std::vector<Comparer::Chunk> Comparer::chunks_of(const TableRun& table) {
     const auto add = [&](Side side, const Sources& connections, const Table& whole,
                          const std::string& column) {
         const Scan& rows = side_of(comparisons_.at(table.number), side).rows;
-        // Any ranges will do, and those of pages are the cheapest to read.
-        Table in_any_order = whole;
-        if (whole.pages > 0 && rule_of(table) == DuplicateRule::error)
-            in_any_order.primary_key.reset();
-        const Split split = connections.size() > 1 ? split_rows(*connections[0], in_any_order, rows,
-                                                                column, run_.budget)
-                                                   : Split();
+        // Which row of a repeated key counts depends on their order.
+        const auto split_up =
+            rule_of(table) == DuplicateRule::error ? split_in_any_order : split_rows;
+        const Split split = connections.size() > 1
+                                ? split_up(*connections[0], whole, rows, column, run_.budget)
+                                : Split();
         for (std::size_t i = 0; i < split.chunks(); ++i)
             chunks.push_back({side, i, rows.chunk(split, i)});
     };
@@ -100,22 +121,90 @@ void Comparer::visit(const TableRun& table, std::span<const Chunk> chunks, const
     });
 }
 
+/// A glance, which spares summing all the rows of tables that differ throughout.
+bool Comparer::starts_differ(const TableRun& table) {
+    const Comparison& comparison = comparisons_.at(table.number);
+    const auto key = unique_key(table.plan);
+    auto* source = run_.readers()[0]->part<ChecksumSource>();
+    auto* target = targets_[0]->part<ChecksumSource>();
+    return key && source != nullptr && target != nullptr && !table.source.is_filtered() &&
+           run_.budget.is_large(table.plan.source_table) &&
+           source->checksum_of_first(comparison.source.rows, *key) !=
+               target->checksum_of_first(comparison.target.rows, table.plan.key);
+}
+
 bool Comparer::checksums_agree(const TableRun& table, std::span<const Chunk> chunks,
                                TableComparison& result) {
-    if (!comparisons_.at(table.number).has_same_types || !table.plan.exists) return false;
-    Int128 balance = 0;
+    const bool knows_source = source_sums_.contains(table.number);
+    Checksum of_source = knows_source ? source_sums_.at(table.number) : Checksum();
+    Checksum of_target;
     std::atomic<bool> has_all = true;
     visit(table, chunks, [&](const Chunk& chunk, Source& connection) {
+        const bool is_source = chunk.side == Side::source;
+        if (is_source && knows_source) return;
         auto* source = connection.part<ChecksumSource>();
         const auto sum = source != nullptr && has_all ? source->checksum(chunk.rows) : std::nullopt;
         if (!sum) return void(has_all = false);
-        const bool of_source = chunk.side == Side::source;
-        if (of_source) run_.observer.advanced(table.number, sum->rows);
+        if (is_source) run_.observer.advanced(table.number, sum->rows);
         const std::scoped_lock lock(mutex_);
-        (of_source ? result.source_rows : result.target_rows) += sum->rows;
-        balance += (of_source ? 1 : -1) * sum->sum;
+        (is_source ? of_source : of_target) += *sum;
     });
-    return has_all && balance == 0 && result.source_rows == result.target_rows;
+    if (!has_all) return false;
+    source_sums_[table.number] = of_source;
+    result.source_rows = of_source.rows;
+    result.target_rows = of_target.rows;
+    return of_source == of_target;
+}
+
+/// The servers hash the rows, and say where each is. False if they cannot, or too many differ.
+bool Comparer::locate_differences(const TableRun& table, std::span<const Chunk> chunks,
+                                  TableComparison& result) {
+    constexpr std::size_t most = 500'000;
+    const Comparison& comparison = comparisons_.at(table.number);
+    const auto locates = [](Source& connection, const ComparedSide& side) {
+        const auto* source = connection.part<LocatingSource>();
+        return source != nullptr && source->locates(side.rows);
+    };
+    if (!unique_key(table.plan) || !locates(*run_.readers()[0], comparison.source) ||
+        !locates(*targets_[0], comparison.target))
+        return false;
+    const auto read_side = [&](Side side, const std::function<void(const Batch&)>& take) {
+        visit(table, chunks, [&](const Chunk& chunk, Source& connection) {
+            if (chunk.side != side) return;
+            const auto reader =
+                connection.part<LocatingSource>()->read_hashes(chunk.rows, run_.budget.batch);
+            while (const auto batch = reader->next()) take(*batch);
+        });
+    };
+    RowIndex index(table.plan.target.estimated_rows.value_or(0), run_.budget.memory * 3 / 4);
+    read_side(Side::target,
+              [&](const Batch& batch) { index.add(words_of(batch[0]), words_of(batch[1])); });
+    index.seal();
+    Checksum sum;
+    std::vector<std::uint64_t> lacking;
+    read_side(Side::source, [&](const Batch& batch) {
+        const auto claims = index.claim(words_of(batch[0]));
+        if (result.source_rows == 0) run_.observer.advanced(table.number, batch.rows);
+        const std::scoped_lock lock(mutex_);
+        for (std::size_t row = 0; row < batch.rows; ++row) {
+            sum += {1, batch[0].at<std::int64_t>(row)};
+            if ((!claims[row].is_found || claims[row].is_repeated) && lacking.size() <= most)
+                lacking.push_back(batch[1].at<std::uint64_t>(row));
+        }
+    });
+    source_sums_[table.number] = sum;
+    result.source_rows = sum.rows;
+    result.target_rows = index.size();
+    if (lacking.size() > most || index.unclaimed() > most) return false;
+    locations_[table.number] = {std::move(lacking), index.unclaimed_values()};
+    return true;
+}
+
+Scan Comparer::narrowed(std::size_t table, Side side, const Scan& scan) const {
+    if (!locations_.contains(table)) return scan;
+    const Source& connection = side == Side::source ? *run_.readers()[0] : *targets_[0];
+    return connection.part<LocatingSource>()->at(scan,
+                                                 locations_.at(table).at(std::to_underlying(side)));
 }
 
 std::vector<bool> Comparer::differing_buckets(const TableRun& table, std::span<const Chunk> chunks,
@@ -127,22 +216,22 @@ std::vector<bool> Comparer::differing_buckets(const TableRun& table, std::span<c
     std::vector<RowSum> balance(bucket_count(table.plan.source_table));
     visit(table, chunks, [&](const Chunk& chunk, Source& connection) {
         const bool of_source = chunk.side == Side::source;
-        std::vector<RowSum> sums(balance.size());
+        const std::uint64_t sign = of_source ? 1 : -1;
         RowHasher hasher(side_of(comparison, chunk.side));
         const auto reader = connection.read(chunk.rows, run_.budget.batch);
         while (const auto batch = reader->next()) {
+            std::vector<std::pair<std::size_t, RowSum>> sums(batch->rows);
             for (std::size_t row = 0; row < batch->rows; ++row) {
                 const UInt128 hash = hasher.hash(*batch, row);
-                sums[id_of(comparison, hasher, hash) & (sums.size() - 1)].add(hash);
+                sums[row].first = id_of(comparison, hasher, hash) & (balance.size() - 1);
+                sums[row].second.add(hash);
             }
             if (of_source && !counted) run_.observer.advanced(table.number, batch->rows);
-        }
-        const std::uint64_t sign = of_source ? 1 : -1;
-        const std::scoped_lock lock(mutex_);
-        for (std::size_t i = 0; i < sums.size(); ++i) {
-            balance[i] = {balance[i].rows + sign * sums[i].rows,
-                          balance[i].hash + sign * sums[i].hash};
-            (of_source ? result.source_rows : result.target_rows) += sums[i].rows;
+            const std::scoped_lock lock(mutex_);
+            for (const auto& [bucket, sum] : sums)
+                balance[bucket] = {balance[bucket].rows + sign,
+                                   balance[bucket].hash + sign * sum.hash};
+            (of_source ? result.source_rows : result.target_rows) += batch->rows;
         }
     });
     return collect(balance, [](const RowSum& sum) { return sum != RowSum(); });
@@ -176,10 +265,19 @@ TableComparison Comparer::compare_table(const TableRun& table, std::size_t max_l
         .table = plan.target.name.name, .schema = plan.target.name.schema, .exists = plan.exists};
     comparisons_[table.number] = comparison_of(plan);
     run_.observer.entered(table.number, Stage::loading);
-    const auto chunks = chunks_of(table);
-    const auto buckets = checksums_agree(table, chunks, result)
-                             ? std::vector<bool>()
-                             : differing_buckets(table, chunks, result);
+    auto chunks = chunks_of(table);
+    const Comparison& comparison = comparisons_.at(table.number);
+    const bool servers_hash = comparison.has_same_types && plan.exists;
+    std::vector<bool> buckets;
+    if (servers_hash && !starts_differ(table) && checksums_agree(table, chunks, result)) {
+        buckets = {false};
+    } else if (servers_hash && locate_differences(table, chunks, result)) {
+        buckets = {true};
+        chunks = {{Side::source, 0, narrowed(table.number, Side::source, comparison.source.rows)},
+                  {Side::target, 0, narrowed(table.number, Side::target, comparison.target.rows)}};
+    } else {
+        buckets = differing_buckets(table, chunks, result);
+    }
     if (!plan.exists) {
         result.missing = result.source_rows;
     } else if (std::ranges::contains(buckets, true)) {

@@ -15,7 +15,7 @@ public:
     ExtraRows(const Run& run, Comparer& comparer, std::size_t table,
               const std::vector<Column>& columns)
         : odd_(comparer.diff_store(table)), columns_(columns.size()) {
-        Scan scan = comparer.comparison(table).target.rows;
+        Scan scan = comparer.narrowed(table, Side::target, comparer.comparison(table).target.rows);
         scan.table.columns = columns;
         all_ = comparer.target_reader().read(scan, run.budget.batch);
     }
@@ -57,6 +57,7 @@ std::unique_ptr<Repair> repair(Run& run, Comparer& comparer, std::span<const Tab
             if (!obstacle.empty()) fail("{}", obstacle);
             odd.plan_repair(deletes);
             const Comparison& comparison = comparer.comparison(table.number);
+            table.source = comparer.narrowed(table.number, Side::source, table.source);
             table.source.printed = comparison.source.rows.printed;
             table.filter = [&odd, columns = table.source.table.columns.size()](const Batch& batch) {
                 return marked_rows(odd, Side::source, batch, columns);

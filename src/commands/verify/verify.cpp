@@ -43,6 +43,7 @@ void repair_and_recheck(Run& run, Comparer& comparer, HeldSyncs& syncs, const Jo
     }
     load->commit(changes);
     Comparer again(run, asked);
+    again.continue_from(comparer);
     for (const TableRun& table : run.tables) {
         if (table.left_alone) continue;
         const TableComparison after = again.compare_table(table, VerifyOptions().max_listed);

@@ -27,11 +27,6 @@ WHERE l.locktype <> 'advisory' AND l.pid IS DISTINCT FROM pg_backend_pid()
   AND (l.pid IS NULL OR a.datname = current_database() AND a.usesysid IS NOT NULL)
 GROUP BY l.pid, l.virtualtransaction)";
 
-/// Changes when the server restarts or recovers from a crash.
-constexpr auto server_life_sql =
-    "concat(extract(epoch FROM pg_postmaster_start_time()), '/', "
-    "extract(epoch FROM pg_stat_get_bgwriter_stat_reset_time()))";
-
 /// A row for each table or partition that holds rows of the tables in $1. The statistics come up to
 /// some seconds late, and a standby has none of its own.
 constexpr auto marks_sql = R"(

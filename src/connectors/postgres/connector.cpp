@@ -7,6 +7,8 @@
 #include "connectors/postgres/dialect/dialect.hpp"
 #include "connectors/postgres/log/change_source.hpp"
 #include "connectors/postgres/reader.hpp"
+#include "connectors/postgres/rebuild.hpp"
+#include "connectors/postgres/row_versions.hpp"
 #include "connectors/postgres/snapshot.hpp"
 #include "connectors/postgres/writer.hpp"
 #include "sql/database.hpp"
@@ -48,6 +50,8 @@ public:
           // From 14 on, the server itself looks out for a dead client.
           lifeline_(*this, link_.version() < 140000 ? std::move(lifeline) : nullptr) {
         if (link_.version() < 130000) fail("PostgreSQL 13 or later is needed");
+        offer(row_versions(link_, dialect_));
+        offer(rebuilder(*this, link_));
     }
 
     const Dialect& dialect() const override { return dialect_; }

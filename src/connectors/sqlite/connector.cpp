@@ -11,6 +11,7 @@
 #include "connectors/sqlite/scratch.hpp"
 #include "connectors/sqlite/types.hpp"
 #include "connectors/sqlite/writer.hpp"
+#include "sql/connection_parts.hpp"
 #include "sql/database.hpp"
 
 namespace rowhaul::sqlite {
@@ -23,6 +24,24 @@ namespace fs = std::filesystem;
 constexpr auto target_sql =
     "PRAGMA page_size = 16384; PRAGMA cache_size = -16384; "
     "PRAGMA legacy_alter_table = ON; PRAGMA analysis_limit = 1000; PRAGMA secure_delete = FAST";
+
+/// A unique index may be what a foreign key refers to, and so stays.
+class PlainIndexes : public IndexRebuilder {
+public:
+    explicit PlainIndexes(Link& link) : link_(link) {}
+
+    Strings drop_indexes(const Table& table) override {
+        const Rows indexes = link_.query(formatted(
+            R"(SELECT s.sql, name FROM pragma_index_list({}) JOIN sqlite_schema s USING (name) )"
+            R"(WHERE NOT "unique" AND s.type = 'index' ORDER BY s.rowid)",
+            quoted(table.name.name, '\'')));
+        for (const Row& index : indexes) link_.execute("DROP INDEX " + quoted(index.text(1), '"'));
+        return first_cells(indexes);
+    }
+
+private:
+    Link& link_;
+};
 
 class SqliteConnection : public Connection {
 public:
@@ -45,6 +64,7 @@ public:
         link_.execute(side == Side::source
                           ? "PRAGMA query_only = ON; SELECT 1 FROM sqlite_schema LIMIT 1"
                           : target_sql);
+        offer(std::make_shared<PlainIndexes>(link_));
     }
 
     const Dialect& dialect() const override { return dialect_; }

@@ -19,14 +19,6 @@ Destination destination_of(const TablePlan& plan) {
     return {plan.target.name, plan.written, plan.is_bulk(), plan.job.write_batch_rows};
 }
 
-void with_lookups(Connection& target, const std::function<void()>& work) {
-    const Dialect& dialect = target.dialect();
-
-    target.execute_if_any(dialect.prefer_lookups(true));
-    work();
-    target.execute_if_any(dialect.prefer_lookups(false));
-}
-
 ScratchTable::ScratchTable(Connection& target, const TablePlan& plan, std::string_view purpose,
                            std::vector<Column> stored, std::vector<Column> written)
     : target_(target),

@@ -44,7 +44,5 @@ std::string old_column(std::size_t part);
 Strings old_columns(std::size_t count);
 /// How the plan's table takes rows.
 Destination destination_of(const TablePlan& plan);
-/// Has each row's key looked up meanwhile, whatever the database guesses about the tables' sizes.
-void with_lookups(Connection& target, const std::function<void()>& work);
 
 }  // namespace rowhaul

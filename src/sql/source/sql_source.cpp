@@ -8,10 +8,38 @@
 namespace rowhaul {
 namespace {
 
+Scan unprinted(Scan scan) {
+    scan.printed.clear();
+    return scan;
+}
+
+/// Turns the bytes of the second column into numbers.
+class LocationReader : public Reader {
+public:
+    explicit LocationReader(std::unique_ptr<Reader> rows) : rows_(std::move(rows)) {}
+
+    std::optional<Batch> next() override {
+        auto batch = rows_->next();
+        if (!batch) return batch;
+        auto numbers = std::make_shared<Values>(sizeof(std::uint64_t));
+        for (std::size_t row = 0; row < batch->rows; ++row) {
+            std::uint64_t number = 0;
+            for (const unsigned char byte : (*batch)[1].bytes(row)) number = number << 8 | byte;
+            numbers->push(number);
+        }
+        batch->columns[1] = std::move(numbers);
+        return batch;
+    }
+
+private:
+    std::unique_ptr<Reader> rows_;
+};
+
 class SqlSourceParts : public Splitter,
                        public CursorSource,
                        public QuerySource,
-                       public ChecksumSource {
+                       public ChecksumSource,
+                       public LocatingSource {
 public:
     explicit SqlSourceParts(Connection& connection)
         : connection_(connection), dialect_(connection.dialect()) {}
@@ -68,14 +96,42 @@ public:
     }
 
     std::optional<Checksum> checksum(const Scan& scan) override {
-        const MaybeSql sum = dialect_.checksum(scan.printed);
-        if (!sum) return std::nullopt;
-        Scan rows = scan;
-        rows.printed.clear();
-        const Row row =
-            connection_.query(select_statement(dialect_, rows, {"count(*)", *sum})).at(0);
-        return Checksum{static_cast<std::uint64_t>(row.integer(0)),
-                        row.text(1).empty() ? 0 : pack(scan_number(row.text(1)).value(), 0)};
+        const MaybeSql hash = dialect_.row_hash(scan.printed);
+        if (!hash) return std::nullopt;
+        return checksum_in(connection_
+                               .query(select_statement(dialect_, unprinted(scan),
+                                                       {"count(*)", "sum(" + *hash + ")"}))
+                               .at(0));
+    }
+
+    std::optional<Checksum> checksum_of_first(const Scan& scan, const Strings& key) override {
+        const std::string rows = formatted("SELECT {} {} ORDER BY {}",
+                                           dialect_.list(collect(scan.printed, &Column::name)),
+                                           from_and_where(dialect_, scan), dialect_.list(key));
+        return checksum({.query = dialect_.limited(rows, 3000, 0),
+                         .parameters = scan.parameters,
+                         .printed = scan.printed});
+    }
+
+    bool locates(const Scan& scan) const override {
+        return dialect_.physical_rows() != nullptr && scan.table.pages > 0 && scan.query.empty() &&
+               !scan.table.includes_children();
+    }
+
+    std::unique_ptr<Reader> read_hashes(const Scan& scan, BatchLimits limits) override {
+        const Column hash{"_hash", dialect_.position_type()};
+        const Column place = dialect_.physical_rows()->row_location();
+        const std::string rows =
+            formatted("SELECT {} AS _hash, {} {}", dialect_.row_hash(scan.printed).value(),
+                      place.name, from_and_where(dialect_, scan));
+        return std::make_unique<LocationReader>(connection_.read(
+            {.table = {.columns = {hash, place}}, .query = rows, .parameters = scan.parameters},
+            limits));
+    }
+
+    Scan at(Scan scan, std::span<const std::uint64_t> locations) const override {
+        scan.filter = dialect_.physical_rows()->is_at(locations);
+        return scan;
     }
 
 private:
@@ -107,6 +163,11 @@ std::uint64_t SqlSource::count(const Scan& scan) {
     BoundSql bound = select_statement(connection_->dialect(), scan, {"1"});
     bound.sql = connection_->dialect().limited(bound.sql, *scan.limit, 0);
     return connection_->query(bound).size();
+}
+
+Checksum checksum_in(const Row& row) {
+    return {static_cast<std::uint64_t>(row.integer(0)),
+            row.text(1).empty() ? 0 : pack(scan_number(row.text(1)).value(), 0)};
 }
 
 std::uint64_t count_rows(Connection& connection, const Scan& scan) {

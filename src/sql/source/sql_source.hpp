@@ -25,6 +25,8 @@ private:
     std::shared_ptr<Connection> connection_;
 };
 
+/// From a row with a count and a sum.
+Checksum checksum_in(const Row& row);
 /// Of a scan that has no limit.
 std::uint64_t count_rows(Connection& connection, const Scan& scan);
 

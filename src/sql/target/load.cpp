@@ -20,22 +20,18 @@ public:
           rows_(rows),
           as_one_(sql.types().can.transactional_ddl),
           created_objects_(history_of(run).created_objects),
+          shortcuts_(run, sql),
           work_(run, sql, created_objects_),
-          users_(run, sql, created_objects_) {}
+          users_(run, sql, created_objects_, shortcuts_) {}
 
     void write() override {
-        if (rows_ == WorkTableRows::to_be_read) {
-            work_.prepare(run_.budget);
-            work_.fill();
-            confirm_samples();
+        try {
+            write_tables();
+        } catch (const Error& error) {
+            if (shortcuts_.may_have_caused(error) && !users_.cannot_start_over())
+                run_.start_over_plainly();
+            throw;
         }
-        users_.stage();
-        if (!users_.needs_source()) run_.inspector->release_source();
-        work_.build();
-        for (const TableRun& table : run_.tables) {
-            if (table.cursor) sql_.state().create_table(*sql_.builder(), table.plan.work.schema);
-        }
-        users_.write();
     }
 
     void commit(const StateChanges& state) override {
@@ -47,11 +43,13 @@ public:
         const StateChanges later = take_late_cursors(now);
         sql_.state().apply(now);
         fail_point("before-publish");
+        shortcuts_.swap();
         if (has_common_names(run_.plan)) require_free_names(target_, run_.input(), run_.plan);
         if (as_one_) {
             Statements steps = publication;
             extend(steps, work_.removal());
             publish_as_one(steps);
+            shortcuts_.store_marks();
         } else if (!publication.empty()) {
             record_pending_publish(run_, target_, work_.checkpoints(), publication,
                                    work_.removal());
@@ -75,6 +73,22 @@ public:
     }
 
 private:
+    void write_tables() {
+        if (rows_ == WorkTableRows::to_be_read) {
+            work_.prepare(run_.budget);
+            work_.fill();
+            confirm_samples();
+        }
+        users_.stage();
+        if (!users_.needs_source()) run_.inspector->release_source();
+        work_.build();
+        for (const TableRun& table : run_.tables) {
+            if (table.cursor) sql_.state().create_table(*sql_.builder(), table.plan.work.schema);
+        }
+        users_.write();
+        shortcuts_.count();
+    }
+
     bool has_existing_table() const {
         return std::ranges::any_of(run_.plan.tables, &TablePlan::exists);
     }
@@ -172,6 +186,7 @@ private:
     /// New tables are published within the transaction.
     const bool as_one_;
     CreatedObjects& created_objects_;
+    Shortcuts shortcuts_;
     WorkTables work_;
     UserTables users_;
 };

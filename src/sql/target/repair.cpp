@@ -1,26 +1,10 @@
 #include "sql/target/repair.hpp"
 
+#include "sql/target/merge/listed_rows.hpp"
 #include "sql/target/user_tables.hpp"
 
 namespace rowhaul {
 namespace {
-
-/// Copies what identifies the rows into a temporary table.
-void stage_rows(Connection& target, Reader& rows, const std::vector<Column>& columns,
-                const TableName& staging) {
-    const Dialect& dialect = target.dialect();
-    target.execute(dialect.create_staging(staging, columns, true));
-    Destination destination{.table = staging, .columns = columns};
-    destination.columns.push_back(dialect.written_position());
-    const auto writer = target.write(destination);
-    std::int64_t staged = 0;
-    while (auto batch = rows.next()) {
-        auto positions = std::make_shared<Values>(sizeof staged);
-        for (std::size_t row = 0; row < batch->rows; ++row) positions->push(staged++);
-        batch->columns.push_back(std::move(positions));
-        if (batch->rows > 0) writer->write({&*batch, 1});
-    }
-}
 
 RowsToDelete extra_rows(Connection& target, TableRun& table, const Scan& compared,
                         const Repair::ReadRows& read) {
@@ -30,15 +14,10 @@ RowsToDelete extra_rows(Connection& target, TableRun& table, const Scan& compare
     std::erase_if(columns, [&](const Column& column) {
         return !plan.key.empty() && !std::ranges::contains(plan.key, column.name);
     });
-    const TableName staging{"", plan.work.name + "_x"};
-    // MySQL cannot name a temporary table twice in a statement.
-    const TableName twin{"", plan.work.name + "_y"};
-    stage_rows(target, *read(columns), columns, staging);
-    target.execute(dialect.create_staging(twin, columns, true));
-    target.execute(formatted("INSERT INTO {} SELECT * FROM {}", dialect.qualified(twin),
-                             dialect.qualified(staging)));
-    prepare_staging(target, staging, plan.key);
-    prepare_staging(target, twin, plan.key);
+    const auto listed = std::make_shared<ListedRows>(target, plan, columns);
+    const auto reader = read(columns);
+    while (auto batch = reader->next()) listed->add(std::move(*batch));
+    listed->finish();
 
     const bool identifies =
         plan.target.is_unique_on(plan.key) && std::ranges::none_of(columns, &Column::nullable);
@@ -49,16 +28,25 @@ RowsToDelete extra_rows(Connection& target, TableRun& table, const Scan& compare
     }
     const std::string filter =
         identifies || compared.filter.empty() ? "" : " AND (" + compared.filter + ")";
+    // A collation could take a row that the repair inserts for one of these.
+    const bool is_by_key = identifies && std::ranges::all_of(columns, [](const Column& column) {
+                               return width_of(column.type) > 0 || column.type.kind == Kind::uuid;
+                           });
     const auto condition = [=, &dialect, key = plan.key](const std::string& row) {
-        const std::string extras = dialect.qualified(row == "_c" ? twin : staging);
+        if (is_by_key) return listed->has_key_of(row);
+        const std::string extras = listed->name_for(row);
         if (!identifies)
             return formatted("{0} IN (SELECT {0} FROM {1}){2}", dialect.fingerprint(columns),
                              extras, filter);
         return formatted("EXISTS (SELECT 1 FROM {} _s WHERE {} AND {})", extras,
                          dialect.matching(row, key, "_s", key), dialect.identical(row, columns));
     };
-    return {&table, condition, identifies, "",
-            "repair that table in the same run, or delete its rows first"};
+    return {&table,
+            condition,
+            identifies,
+            "",
+            "repair that table in the same run, or delete its rows first",
+            is_by_key};
 }
 
 class SqlRepair : public Repair {
@@ -70,7 +58,8 @@ public:
     }
     void write() override {
         CreatedObjects created_objects;
-        UserTables users(run_, sql_, created_objects);
+        Shortcuts none(run_, sql_);
+        UserTables users(run_, sql_, created_objects, none);
         users.delay_checks();
         users.stage();
         users.write(std::move(to_delete_));

@@ -24,6 +24,14 @@ std::optional<Error> try_step(Connection& connection, const std::function<void()
     return failure;
 }
 
+void with_lookups(Connection& target, const std::function<void()>& work) {
+    const Dialect& dialect = target.dialect();
+
+    target.execute_if_any(dialect.prefer_lookups(true));
+    work();
+    target.execute_if_any(dialect.prefer_lookups(false));
+}
+
 void execute_all(Run& run, Connection& connection, const Statements& statements,
                  bool in_transaction) {
     Strings waiting;

@@ -10,11 +10,13 @@
 
 namespace rowhaul {
 
-UserTables::UserTables(Run& run, SqlTarget& sql, CreatedObjects& created_objects)
+UserTables::UserTables(Run& run, SqlTarget& sql, CreatedObjects& created_objects,
+                       Shortcuts& shortcuts)
     : run_(run),
       plan_(run.plan),
       sql_(sql),
       created_objects_(created_objects),
+      shortcuts_(shortcuts),
       target_(*sql.connection()),
       dialect_(target_.dialect()),
       triggers_(run, target_) {
@@ -27,7 +29,7 @@ UserTables::UserTables(Run& run, SqlTarget& sql, CreatedObjects& created_objects
 
 bool UserTables::needs_source() const {
     return triggers_.any() || std::ranges::any_of(plan_.tables, [](const TablePlan& table) {
-               return table.exists && !table.is_staged();
+               return table.route == Route::direct || table.route == Route::changed_rows;
            });
 }
 
@@ -35,7 +37,8 @@ void UserTables::stream(TableRun& table, bool commits) {
     if (table.left_alone) return;
     if (table.plan.runs_in_database()) return fill_in_database(run_, table, target_);
     // One connection writes, so more readers help only with a slow query, and would mix the order.
-    if (!table.plan.job.split_by.empty() && table.plan.reads_chunks()) {
+    if (!table.plan.job.split_by.empty() && table.plan.reads_chunks() &&
+        table.plan.route != Route::changed_rows) {
         table.doing("reading the source", [&] {
             table.split = split_rows(*run_.readers()[0], table.plan.source_table, table.source,
                                      table.plan.job.split_by, run_.budget);
@@ -58,6 +61,8 @@ void UserTables::stream(TableRun& table, bool commits) {
 }
 
 void UserTables::stage() {
+    for (auto& [number, rows] : shortcuts_.changed_rows())
+        run_.tables[number].doing("", [&] { rows.create_tables(); });
     for (TableRun& table : run_.tables) {
         if (spares_rejected(table.plan)) {
             table.doing("creating a temporary table for the old versions of rejected rows",
@@ -120,6 +125,11 @@ void UserTables::write(std::map<std::size_t, RowsToDelete> to_delete) {
     if (!dialect_.can.transactional_ddl) add_columns();
     begin();
     if (dialect_.can.transactional_ddl) add_columns();
+    for (auto& [number, rows] : shortcuts_.changed_rows()) {
+        TableRun& table = run_.tables[number];
+        table.doing("", [&] { rows.stage([&] { stream(table, false); }); });
+        if (table.plan.mode == Mode::replace) to_delete.emplace(number, rows.rows_to_delete());
+    }
     const auto groups = collect(plan_.order, [&](const Group& group) {
         std::vector<StagedRows*> rows;
         for (const std::size_t number : group.tables) {
@@ -149,39 +159,50 @@ void UserTables::write(std::map<std::size_t, RowsToDelete> to_delete) {
             }
         };
     with_old_versions(&OldVersions::spare);
+    for (auto& [number, rows] : shortcuts_.changed_rows()) rows.spare_staged();
     deletion.make_room();
     with_old_versions([](OldVersions& versions, RowsToDelete&) { versions.stand_aside(); });
     // A reader must never see a replace half done.
     const bool commits = run_.job.commit == CommitScope::batch && to_delete.empty();
-    for (std::size_t i = 0; i < groups.size(); ++i) {
-        const Group& group = plan_.order[i];
-        if (group.cyclic && groups[i].size() == group.tables.size()) {
-            run_.tables[group.tables[0]].doing("writing the target",
-                                               [&] { apply_cycle(target_, groups[i]); });
-            continue;
-        }
-        for (const std::size_t number : group.tables) {
-            TableRun& table = run_.tables[number];
-            if (!staged_.contains(number)) {
-                if (!triggers_.have_filled(table)) stream(table, commits);
-                continue;
-            }
-            const std::function<void()> commit = [&] {
-                cannot_start_over_ |= table.plan.rule == DuplicateRule::error && !table.cursor;
-                commit_and_go_on();
-            };
-            table.doing("writing the target",
-                        [&] { staged_.at(number).apply(commits ? commit : nullptr); });
-        }
-        fail_point("table-applied");
-    }
+    for (std::size_t i = 0; i < groups.size(); ++i) write_group(plan_.order[i], groups[i], commits);
     with_old_versions(&OldVersions::restore);
     deletion.delete_rest();
     triggers_.check_all();
+    tidy_up();
+}
+
+void UserTables::write_group(const Group& group, std::span<StagedRows* const> staged,
+                             bool commits) {
+    if (group.cyclic && staged.size() == group.tables.size()) {
+        run_.tables[group.tables[0]].doing("writing the target",
+                                           [&] { apply_cycle(target_, staged); });
+        return;
+    }
+    for (const std::size_t number : group.tables) {
+        TableRun& table = run_.tables[number];
+        if (table.plan.route == Route::swap) continue;
+        if (!staged_.contains(number)) {
+            if (!triggers_.have_filled(table))
+                shortcuts_.with_late_indexes(table, [&] { stream(table, commits); });
+            continue;
+        }
+        const std::function<void()> commit = [&] {
+            cannot_start_over_ |= table.plan.rule == DuplicateRule::error && !table.cursor;
+            commit_and_go_on();
+        };
+        table.doing("writing the target",
+                    [&] { staged_.at(number).apply(commits ? commit : nullptr); });
+    }
+    fail_point("table-applied");
+}
+
+void UserTables::tidy_up() {
+    for (auto& [number, rows] : shortcuts_.changed_rows()) rows.finish();
     for (const TableRun& table : run_.tables) {
         if (table.plan.route == Route::temporary_staging)
             target_.execute(dialect_.drop_temporary(table.plan.staging_table));
-        if (!table.plan.exists || table.kept_rows() == 0) continue;
+        if (!table.plan.exists || table.plan.route == Route::swap || table.kept_rows() == 0)
+            continue;
         // Beside rows of its own, the source's next id would mean nothing to the table.
         const Table written =
             table.plan.has_rows == false || table.plan.mode == Mode::replace

@@ -3,6 +3,7 @@
 #include "pipeline/inspector.hpp"
 #include "sql/target/merge/deletion.hpp"
 #include "sql/target/merge/old_versions.hpp"
+#include "sql/target/refresh/shortcuts.hpp"
 #include "sql/target/resume/history.hpp"
 #include "sql/target/sql_target.hpp"
 #include "sql/target/triggers.hpp"
@@ -13,7 +14,7 @@ namespace rowhaul {
 /// Writes the tables that existed before the run, over the connection that holds the locks.
 class UserTables {
 public:
-    UserTables(Run& run, SqlTarget& sql, CreatedObjects& created_objects);
+    UserTables(Run& run, SqlTarget& sql, CreatedObjects& created_objects, Shortcuts& shortcuts);
 
     /// Leaves deferred constraints to the commit.
     void delay_checks() { delays_checks_ = true; }
@@ -31,12 +32,15 @@ private:
     void add_columns();
     void stream(TableRun& table, bool commits);
     void begin();
+    void write_group(const Group& group, std::span<StagedRows* const> staged, bool commits);
+    void tidy_up();
     void commit_and_go_on();
 
     Run& run_;
     const Plan& plan_;
     SqlTarget& sql_;
     CreatedObjects& created_objects_;
+    Shortcuts& shortcuts_;
     Connection& target_;
     const Dialect& dialect_;
     TriggerWatch triggers_;

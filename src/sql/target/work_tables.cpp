@@ -7,6 +7,7 @@
 #include "base/units.hpp"
 #include "plan/helper_names.hpp"
 #include "plan/job_rules.hpp"
+#include "sql/connection_parts.hpp"
 #include "sql/target/in_database.hpp"
 #include "sql/target/merge/staged_rows.hpp"
 #include "sql/target/steps.hpp"
@@ -81,13 +82,9 @@ bool WorkTables::tells_transactions(const TablePlan& plan) const {
 
 void WorkTables::split(TableRun& table, Source& source, const Budget& budget) const {
     const TablePlan& plan = table.plan;
-    Table stored = plan.source_table;
-    // Pages are the cheapest to read, unless a condition can use an index.
-    if (stored.pages > 0 && tells_transactions(plan) && !table.source.is_filtered() &&
-        plan.job.split_by.empty())
-        stored.primary_key.reset();
-    table.split = split_rows(source, stored, table.source, plan.job.split_by,
-                             budget.for_batches_of(plan.job.write_batch_rows));
+    table.split = (tells_transactions(plan) ? split_in_any_order : split_rows)(
+        source, plan.source_table, table.source, plan.job.split_by,
+        budget.for_batches_of(plan.job.write_batch_rows));
 }
 
 void WorkTables::choose_locator(TableRun& table) const {
@@ -139,6 +136,8 @@ void WorkTables::start(TableRun& table, Connection& target) {
     if (resumption_->has_checkpoints()) checkpoints_.forget(target, id);
     if (plan.route == Route::kept_staging) {
         target.execute(dialect_.create_staging(plan.staging_table, plan.stored_columns(), false));
+    } else if (plan.route == Route::swap) {
+        target.part<TableSwapper>()->create_twin(plan.target, plan.work);
     } else {
         NewTable created = new_table(table);
         // `allow_zero_dates` waits for all other writers, and a shard's transactions are long.
@@ -221,7 +220,7 @@ void WorkTables::build() {
         run_.observer.entered(table.number, Stage::indexing);
         if (plan.route == Route::kept_staging)
             table.doing("", [&] { prepare_staging(target, plan.staging_table, plan.key); });
-        if (plan.exists) return;
+        if (plan.exists && plan.route != Route::swap) return;
         const NewTable created = new_table(table);
         Statements steps = dialect_.build(created);
         if (plan.route == Route::kept_staging) {
@@ -283,7 +282,12 @@ Statements WorkTables::removal() const {
         steps.push_back({dialect_.drop_if_present(table)});
     };
     for (const TableRun* table : tables_) {
-        if (table->plan.route == Route::kept_staging) drop(table->plan.staging_table);
+        const TablePlan& plan = table->plan;
+        const TableName staging{plan.work.schema, plan.staging_table.name};
+        if (plan.route == Route::kept_staging || inspector_.exists(staging)) drop(staging);
+        // An earlier attempt may have meant to swap the table.
+        if (plan.exists && plan.route != Route::swap && inspector_.exists(plan.work))
+            drop(plan.work);
     }
     if (!tables_.empty()) drop(checkpoints_.name());
     return steps;
@@ -293,7 +297,7 @@ void WorkTables::analyze() {
     Strings statements;
     for (const TableRun& table : run_.tables) {
         const bool filled = table.plan.has_rows == false || table.plan.mode == Mode::replace;
-        if (!filled || table.rows.read == 0) continue;
+        if (!filled || table.rows.read == 0 || table.plan.route == Route::changed_rows) continue;
         Table loaded = table.plan.target;
         loaded.estimated_rows = table.kept_rows();
         if (const MaybeSql sql = dialect_.analyze(loaded)) statements.push_back(*sql);

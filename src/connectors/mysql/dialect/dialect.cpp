@@ -108,7 +108,8 @@ void cut_comment(std::string& comment, std::size_t characters, const std::string
 MySqlDialect::MySqlDialect(Server server)
     : Dialect(capabilities_of(server), {.long_text = "longtext",
                                         .helper_options = " ENGINE=InnoDB COLLATE=utf8mb4_bin",
-                                        .row_comparison = false}),
+                                        .row_comparison = false,
+                                        .reads_as_written = true}),
       server_(std::move(server)) {}
 
 std::string MySqlDialect::subquery(const std::string& query) const {

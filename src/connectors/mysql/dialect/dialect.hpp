@@ -20,7 +20,7 @@ public:
     std::string row_counter() const override;
     MaybeSql literal_of(const Column& column) const override;
     std::string canonical_text_sql(const Column& column) const override;
-    MaybeSql checksum(std::span<const Column> columns) const override;
+    MaybeSql row_hash(std::span<const Column> columns) const override;
     std::string is_null(const std::string& value) const override;
 
     bool keeps(const Type& type, const Capabilities& source) const override;
@@ -39,6 +39,9 @@ public:
                             const std::string& condition, bool indexed) const override;
     std::string update_quietly(const Table& table, const TableName& staging, const Strings& columns,
                                const std::string& condition) const override;
+    std::string delete_matching(const Table& table, const TableName& staging, const Strings& key,
+                                const std::string& condition) const override;
+    std::string delete_by_key(const Table& table, const std::string& condition) const override;
     Statements continue_identities(const Table& table) const override;
     MaybeSql advance_sequence(const TableName& sequence, const Identity& other) const override;
     std::string drop_index(const TableName& table, const Index& index) const override;

@@ -61,6 +61,19 @@ std::string MySqlDialect::update_quietly(const Table& table, const TableName& st
     return sql;
 }
 
+std::string MySqlDialect::delete_matching(const Table& table, const TableName& staging,
+                                          const Strings& key, const std::string& condition) const {
+    const std::string name = qualified(table.name);
+    return formatted("DELETE {0} FROM {1} _s {2} {0} WHERE {3}{4}", name, qualified(staging),
+                     table.is_unique_on(key) ? "STRAIGHT_JOIN" : "JOIN",
+                     matching(name, key, "_s", key), condition.empty() ? "" : " AND " + condition);
+}
+
+std::string MySqlDialect::delete_by_key(const Table& table, const std::string& condition) const {
+    // Only in this form does MariaDB turn a subquery into a join.
+    return formatted("DELETE {0} FROM {0} WHERE {1}", qualified(table.name), condition);
+}
+
 std::string MySqlDialect::identical(const std::string& row, std::span<const Column> columns) const {
     return "(" +
            join(columns, " AND ",
@@ -90,7 +103,7 @@ std::string MySqlDialect::canonical_text_sql(const Column& column) const {
     }
 }
 
-MaybeSql MySqlDialect::checksum(std::span<const Column> columns) const {
+MaybeSql MySqlDialect::row_hash(std::span<const Column> columns) const {
     const auto field = [&](const Column& column) {
         const Type& type = column.type;
         std::string value = exact(type, quote(column.name));
@@ -103,7 +116,7 @@ MaybeSql MySqlDialect::checksum(std::span<const Column> columns) const {
         }
         return column.nullable ? "IFNULL(" + value + ", 'NULL')" : value;
     };
-    return formatted("SUM(CAST(CONV(LEFT(MD5(CONCAT_WS(',', {})), 16), 16, 10) AS UNSIGNED))",
+    return formatted("CAST(CONV(LEFT(MD5(CONCAT_WS(',', {})), 16), 16, 10) AS UNSIGNED)",
                      join(columns, ", ", field));
 }
 

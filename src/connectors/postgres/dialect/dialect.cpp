@@ -105,7 +105,8 @@ PostgresDialect::PostgresDialect(Server server)
                .late_not_null = true,
                .whole_rows = true,
                .cycles = CycleLoading::one_statement,
-               .is_utc = server.is_utc}),
+               .is_utc = server.is_utc},
+              {.reads_as_written = true}),
       server_(server) {}
 
 std::string PostgresDialect::placeholder(std::size_t number) const {
@@ -125,6 +126,13 @@ std::string PostgresDialect::written_since(std::int64_t horizon) const {
 
 std::string PostgresDialect::in_parts(const Strings& parts) const {
     return formatted("tableoid = ANY ({}::oid[])", literal("{" + join(parts, ",") + "}"));
+}
+
+std::string PostgresDialect::is_at(std::span<const std::uint64_t> locations) const {
+    const auto text = [](std::uint64_t place) {
+        return formatted("\"({},{})\"", place >> 16, place & 0xFFFF);
+    };
+    return formatted("ctid = ANY ('{{{}}}'::tid[])", join(locations, ",", text));
 }
 
 MaybeSql PostgresDialect::sample(double share) const {

@@ -22,13 +22,15 @@ public:
     std::string page_is(std::string_view comparison, std::uint64_t page) const override;
     std::string written_since(std::int64_t horizon) const override;
     std::string in_parts(const Strings& parts) const override;
+    Column row_location() const override { return {"ctid", {.kind = Kind::opaque}}; }
+    std::string is_at(std::span<const std::uint64_t> locations) const override;
     std::string value_literal(Kind kind, std::string_view text) const override;
     MaybeSql insert_select_expression(const std::string& value, const Column& from,
                                       const Column& to) const override;
     MaybeSql read_as_source(bool on) const override;
     MaybeSql literal_of(const Column& column) const override;
     std::string canonical_text_sql(const Column& column) const override;
-    MaybeSql checksum(std::span<const Column> columns) const override;
+    MaybeSql row_hash(std::span<const Column> columns) const override;
     Type portable_type(const Type& type) const override;
     bool passes_undecoded(const Type& type) const override { return type.wire != 0; }
     Batch unpack(const Batch& rows, std::span<const Column> columns) const override;

@@ -77,7 +77,7 @@ std::string PostgresDialect::canonical_text_sql(const Column& column) const {
     }
 }
 
-MaybeSql PostgresDialect::checksum(std::span<const Column> columns) const {
+MaybeSql PostgresDialect::row_hash(std::span<const Column> columns) const {
     Strings hashes;
     for (const Column& column : columns) {
         const std::size_t seed = 2 * hashes.size() + 2;
@@ -85,8 +85,8 @@ MaybeSql PostgresDialect::checksum(std::span<const Column> columns) const {
                                    hash_of_value(column.type, quote(column.name), seed),
                                    static_cast<std::int64_t>(hash_of(std::to_string(seed)))));
     }
-    // Hashed once more, so that values swapped between rows change the sum.
-    return formatted("sum(hashtextextended(({})::text, 0))", join(hashes, " # "));
+    // Hashed once more, as the seed, so that values swapped between rows change the sum.
+    return formatted("hashint4extended(0, {})", join(hashes, " # "));
 }
 
 }  // namespace rowhaul::postgres

@@ -68,7 +68,7 @@ RowsToDelete replaced_rows(const Dialect& dialect, const StagedRows& rows) {
     };
     return {&rows.table(), is_missing, rows.matches(), gives_up_unique_value(dialect, rows),
             rows.matches()
-                ? "replace that table in the same run, delete its rows first, or use --mode upsert"
+                ? replace_hint
                 : "name the referred columns with --key, so that rows are updated in place"};
 }
 
@@ -81,6 +81,7 @@ Deletion::Deletion(Connection& target, std::span<const Group> order,
             if (!to_delete.contains(number)) continue;
             const RowsToDelete& rows = to_delete.at(number);
             groups_.front().push_back(&rows);
+            if (rows.is_locked) continue;
             rows.table->doing("locking it", [&] {
                 target.execute_if_any(dialect_.exclude_writers(target_of(rows).name));
             });
@@ -114,6 +115,7 @@ std::string Deletion::referring_rows(const std::string& from, const std::string&
 }
 
 std::string Deletion::delete_sql(const RowsToDelete& rows, const std::string& condition) const {
+    if (rows.is_by_key) return dialect_.delete_by_key(target_of(rows), condition);
     // MariaDB's DELETE takes no alias.
     return formatted("DELETE FROM {} WHERE {}", dialect_.own_rows(target_of(rows)), condition);
 }

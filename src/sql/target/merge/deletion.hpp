@@ -14,7 +14,14 @@ struct RowsToDelete {
     /// A condition for rows that are deleted only to be inserted again. May be empty.
     std::string in_the_way;
     std::string hint;
+    /// The condition names the rows by their keys.
+    bool is_by_key = false;
+    /// Other writers are kept out already.
+    bool is_locked = false;
 };
+
+constexpr auto replace_hint =
+    "replace that table in the same run, delete its rows first, or use --mode upsert";
 
 /// Refuses a table whose rows are not all in sight, or not all its own to delete.
 void require_deletable(const Table& table);

@@ -298,11 +298,10 @@ StagedRows::Applied StagedRows::write_range(const std::string& range, bool inser
 void StagedRows::joining(std::uint64_t rows, const std::function<void()>& work) {
     // For a few rows PostgreSQL would scan the table, though looking them up is twice as fast.
 
-    const bool looks_up = matches_ && destination_.is_unique_on(plan_.key) &&
-                          destination_.triggers.empty() && rows * 4 < destination_.estimated_rows;
-    if (looks_up) target_.execute_if_any(dialect_.prefer_lookups(true));
-    work();
-    if (looks_up) target_.execute_if_any(dialect_.prefer_lookups(false));
+    const bool looks_up =
+        matches_ && destination_.is_unique_on(plan_.key) && destination_.triggers.empty() &&
+        std::min(rows, starts_.back() - table_.passed_over) * 4 < destination_.estimated_rows;
+    looks_up ? with_lookups(target_, work) : work();
 }
 
 std::optional<StagedRows::Applied> StagedRows::merged() {

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <mutex>
+
+#include "plan/plan.hpp"
+#include "sql/connection.hpp"
+
+namespace rowhaul {
+
+/// Some of a table's rows, named in a temporary table by these of their columns.
+class ListedRows {
+public:
+    /// Call it outside a transaction. `columns` have the types in which their values come.
+    ListedRows(Connection& target, const TablePlan& plan, const std::vector<Column>& columns);
+
+    /// Any thread.
+    void add(Batch rows);
+    /// Takes off the list those whose key a staged row has.
+    void spare_staged();
+    /// Call it once the list is complete.
+    void finish();
+    void drop();
+
+    std::uint64_t rows() const { return rows_; }
+    /// The list's name in a condition on the table under this alias. MySQL cannot name a temporary
+    /// table twice in a statement, so rows that refer, as _c, have a copy.
+    std::string name_for(const std::string& row) const;
+    /// A condition: the row's key is listed.
+    std::string has_key_of(const std::string& row) const;
+
+private:
+    void index();
+
+    Connection& target_;
+    const Dialect& dialect_;
+    const TablePlan& plan_;
+    const std::array<TableName, 2> names_;
+    std::mutex mutex_;
+    std::unique_ptr<Writer> writer_;
+    std::uint64_t rows_ = 0;
+};
+
+}  // namespace rowhaul
