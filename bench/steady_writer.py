@@ -1,6 +1,6 @@
-"""Usage: steady_writer.py ROWHAUL SOURCE TARGET ROWS RESULT_FILE
+"""Usage: steady_writer.py SOURCE TARGET ROWS TABLES RESULT_FILE SYNC_COMMAND...
 
-Commits 1,000 rows a second, one at a time, while a sync runs. Writes the 99th percentile of the
+Commits 1,000 rows a second, one at a time and to each table in turn, while a sync runs. Writes the 99th percentile of the
 seconds from before a row's INSERT until a reader of the target has seen it.
 """
 
@@ -33,25 +33,35 @@ def connect(url: str) -> Any:
     )
 
 
-def write(url: str, rows: int, sent: list[float]) -> None:
+def write(url: str, rows: int, tables: int, sent: list[float]) -> None:
     with connect(url) as source, source.cursor() as cursor:
         start = time.monotonic()
         for row in range(rows):
             time.sleep(max(start + row / ROWS_A_SECOND - time.monotonic(), 0))
             sent.append(time.monotonic())
-            cursor.execute(f"INSERT INTO events VALUES ({row + 1}, {row}, '2020-01-01')")
+            values = f"{row + 1}, {row}, '2020-01-01'"
+            cursor.execute(f"INSERT INTO events_{row % tables} VALUES ({values})")
 
 
 def main() -> None:
-    rowhaul, source, target, rows, result = sys.argv[1:]
+    source, target, rows, tables, result, *command = sys.argv[1:]
     sent: list[float] = []
     seen: list[float] = []
-    with subprocess.Popen([rowhaul, "sync", source, target]) as sync, connect(target) as reader:
-        time.sleep(1)
-        threading.Thread(target=write, args=(source, int(rows), sent), daemon=True).start()
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as sync,
+        connect(target) as reader,
+        reader.cursor() as cursor,
+    ):
+        # Its first line of status says that it follows the log.
+        assert sync.stderr is not None
+        while (line := sync.stderr.readline()) and "lag" not in line:
+            continue
+        writing = (source, int(rows), int(tables), sent)
+        threading.Thread(target=write, args=writing, daemon=True).start()
         while len(seen) < int(rows) and sync.poll() is None:
-            (highest,) = reader.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()
-            seen += [time.monotonic()] * (highest - len(seen))
+            # Rows arrive in the order of their commits, so the last table's shows them all.
+            cursor.execute(f"SELECT coalesce(max(id), 0) FROM events_{int(tables) - 1}")
+            seen += [time.monotonic()] * (cursor.fetchone()[0] - len(seen))
             time.sleep(0.005)
         sync.terminate()
     if (rate := len(sent) / (sent[-1] - sent[0])) < 0.95 * ROWS_A_SECOND:

@@ -1,10 +1,12 @@
 """Every case by name. A new case is a function from a Lab to a Trial, and one line here."""
 
 from collections.abc import Callable
+from functools import partial
 
 from bench.cases import (
     awkward,
     batch,
+    conversions,
     distance,
     duckdb,
     exports,
@@ -14,6 +16,7 @@ from bench.cases import (
     incremental,
     memory,
     odbc,
+    refresh,
     reject,
     reshape,
     resume,
@@ -60,7 +63,35 @@ DUCKDB: Cases = {
     "duckdb-pg": duckdb.duckdb_pg,
     "memory-duckdb": duckdb.memory_duckdb,
 }
-GROUPS = {"routes": ROUTES, "shapes": SHAPES, "scale": SCALE, "awkward": AWKWARD, "duckdb": DUCKDB}
+REFRESH: Cases = {
+    "replace-pg-pg": refresh.replace_pg_pg,
+    "churn-pg-pg": refresh.churn_pg_pg,
+    "upsert-pg-pg": refresh.upsert_pg_pg,
+    "replace-all-pg-pg": refresh.replace_all_pg_pg,
+    "replace-pg-mariadb": refresh.replace_pg_mariadb,
+    "replace-mariadb-pg": refresh.replace_mariadb_pg,
+    "first-replace-pg": refresh.first_replace_pg,
+    "indexed-pg": refresh.indexed_pg,
+    "differing-pg": refresh.differing_pg,
+}
+MESSAGES: Cases = {
+    "messages-csv-pg": partial(conversions.into_pg, "csv"),
+    "messages-gzip-pg": partial(conversions.into_pg, "csv.gz"),
+    "messages-parquet-pg": partial(conversions.into_pg, "parquet"),
+    "messages-csv-parquet": partial(conversions.into_file, "csv", "parquet"),
+    "messages-jsonl-parquet": partial(conversions.into_file, "jsonl", "parquet"),
+    "messages-parquet-csv": partial(conversions.into_file, "parquet", "csv"),
+    "messages-mariadb-pg": conversions.mariadb_pg,
+}
+GROUPS = {
+    "routes": ROUTES,
+    "shapes": SHAPES,
+    "scale": SCALE,
+    "awkward": AWKWARD,
+    "duckdb": DUCKDB,
+    "refresh": REFRESH,
+    "messages": MESSAGES,
+}
 
 CASES: Cases = {
     **ROUTES,
@@ -68,6 +99,8 @@ CASES: Cases = {
     **SCALE,
     **AWKWARD,
     **DUCKDB,
+    **REFRESH,
+    **MESSAGES,
     "pg-sqlite": routes.pg_sqlite,
     "batch-pg": batch.batch_pg,
     "odbc-pg": odbc.odbc_pg,
@@ -82,8 +115,10 @@ CASES: Cases = {
     "transform": reshape.transform,
     "memory": memory.memory,
     "sync-pg-pg": sync.sync_pg,
+    "sync-tables-pg": sync.sync_tables_pg,
     "sync-mariadb-pg": sync.sync_mariadb_pg,
     "sync-delay": sync.sync_delay,
+    "sync-distance": sync.sync_distance,
     "sync-memory": sync.sync_memory,
     "pg-parquet": files.pg_parquet,
     "memory-files": files.memory_files,

@@ -1,19 +1,22 @@
 """Change capture: a backlog against each database's own replica, delay, and memory."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
+from itertools import batched
 from pathlib import Path
 
 from bench import pipes
 from bench.contenders import ROWHAUL
 from bench.databases import Database, MariaDatabase, PostgresDatabase
+from bench.delay import DelayingProxy
 from bench.lab import Lab
-from bench.measure import measure
-from bench.tables import LINES_PER_ORDER, Table, events, lineitem
-from bench.trial import Contender, Goal, Trial, check_table, memory_at_most, rate_at_least
+from bench.measure import Failure, measure
+from bench.peers.peer import Target
+from bench.tables import LINES_PER_ORDER, Table, events, lineitem, small_tables
+from bench.trial import Contender, Goal, Trial, check_table, memory_at_most, time_at_most
 from harness.servers import PASSWORD
 
 #: Of each transaction's 100 changes, 40 are inserts, 40 updates and 20 deletes.
@@ -47,17 +50,49 @@ def backlog(table: Table, changes: int) -> Iterator[str]:
         yield "COMMIT"
 
 
-def write_backlog(source: PostgresDatabase | MariaDatabase, table: Table, changes: int) -> None:
+def small_transactions(tables: Sequence[Table], changes: int) -> Iterator[str]:
+    """Each inserts two rows, updates two and deletes one, all in different tables."""
+    rows = tables[0].rows
+    others = ", ".join(column.name for column in tables[0].columns[1:])
+    for change in range(changes):
+        table, turn = tables[(change + change // len(tables)) % len(tables)], change // len(tables)
+        row = f"WHERE id = {1 + turn * STRIDE % rows}"
+        if change % 5 == 0:
+            yield "BEGIN"
+        if change % 5 < 2:
+            yield f"INSERT INTO {table.name} SELECT id + {rows}, {others} FROM {table.name} {row}"
+        elif change % 5 < 4:
+            yield f"UPDATE {table.name} SET l_partkey = l_partkey + 1 {row}"
+        else:
+            yield from (f"DELETE FROM {table.name} {row}", "COMMIT")
+
+
+def write_backlog(source: PostgresDatabase | MariaDatabase, statements: Iterable[str]) -> None:
     with source.server.connect(source.name) as connection, connection.cursor() as cursor:
-        for sql in backlog(table, changes):
+        if isinstance(source, PostgresDatabase):
+            cursor.execute("SET synchronous_commit = off")
+            statements = map(";".join, batched(statements, 700))
+        for sql in statements:
             cursor.execute(sql)
 
 
 def sync_pg(lab: Lab) -> Trial:
     table, changes = lineitem(lab.rows // 4), lab.rows // 5
+    return against_subscriber(lab, "one", [table], [*backlog(table, changes)], changes)
+
+
+def sync_tables_pg(lab: Lab) -> Trial:
+    tables = [replace(table, rows=lab.rows // 400) for table in small_tables(100)]
+    changes = lab.rows // 50 * 5
+    return against_subscriber(lab, "many", tables, [*small_transactions(tables, changes)], changes)
+
+
+def against_subscriber(
+    lab: Lab, name: str, tables: Sequence[Table], statements: Sequence[str], changes: int
+) -> Trial:
     source, template, target = (
-        lab.logged_postgres("log"),
-        lab.postgres("base"),
+        lab.logged_postgres(f"log_{name}"),
+        lab.postgres(f"base_{name}"),
         lab.postgres("live"),
     )
 
@@ -65,23 +100,24 @@ def sync_pg(lab: Lab) -> Trial:
     def set_up() -> str:
         """Returns the name of the sync's slot. A copy of it, from before the backlog, is kept."""
         source.create()
-        source.execute(table.create(with_key=True))
-        source.execute(f"INSERT INTO {table.name} {table.generate()}")
-        source.execute(f"VACUUM (FREEZE, ANALYZE) {table.name}")
+        for table in tables:
+            source.execute(table.create(with_key=True))
+            source.execute(f"INSERT INTO {table.name} {table.generate()}")
+        source.execute("VACUUM (FREEZE, ANALYZE)")
         template.create()
         measure(catch_up(source, template))
         template.execute("VACUUM (FREEZE, ANALYZE)")
         source.execute("CHECKPOINT")
         measure(catch_up(source, template))
         [(slot,)] = source.execute("SELECT pubname FROM pg_publication")
-        source.execute(f"SELECT pg_copy_logical_replication_slot('{slot}', 'before_backlog')")
-        write_backlog(source, table, changes)
+        source.execute(f"SELECT pg_copy_logical_replication_slot('{slot}', 'before_{name}')")
+        write_backlog(source, statements)
         return str(slot)
 
     def prepare() -> None:
         slot = set_up()
         source.execute(f"SELECT pg_drop_replication_slot('{slot}')")
-        source.execute(f"SELECT pg_copy_logical_replication_slot('before_backlog', '{slot}')")
+        source.execute(f"SELECT pg_copy_logical_replication_slot('before_{name}', '{slot}')")
         target.create(template=template)
 
     def subscribe() -> None:
@@ -102,19 +138,18 @@ def sync_pg(lab: Lab) -> Trial:
         target.drop()
 
     def check() -> None:
-        check_table(target, table, source.contents(table))
+        if target.contents_of(tables) != source.contents_of(tables):
+            raise Failure("the target differs from the source")
 
-    last_delete = [*backlog(table, changes)][-2].replace("DELETE", "SELECT")
+    last_delete = statements[-2].replace("DELETE", "SELECT")
     wait = f"DO $$ BEGIN WHILE EXISTS ({last_delete}) LOOP PERFORM pg_sleep(0.01); END LOOP; END $$"
     subscriber = target.psql("--command=ALTER SUBSCRIPTION peer ENABLE", f"--command={wait}")
-    bulk = catch_up(source, target, "--cdc-write", "bulk")
     return Trial(
         [
             Contender("rowhaul", catch_up(source, target), changes, prepare, check, target.drop),
-            Contender("rowhaul-bulk", bulk, changes, prepare, check, target.drop),
             Contender("subscriber", subscriber, changes, subscribe, check, unsubscribe),
         ],
-        [rate_at_least(2, "rowhaul", "subscriber")],
+        [time_at_most(0.5, "rowhaul", "subscriber")],
     )
 
 
@@ -132,7 +167,7 @@ def sync_mariadb_pg(lab: Lab) -> Trial:
         measure(catch_up(source, template))
         template.execute("VACUUM (FREEZE, ANALYZE)")
         [(file, position, *_)] = source.execute("SHOW MASTER STATUS")
-        write_backlog(source, table, changes)
+        write_backlog(source, backlog(table, changes))
         return file, position
 
     def prepare() -> None:
@@ -180,30 +215,53 @@ def sync_mariadb_pg(lab: Lab) -> Trial:
                 "replica", replicate, changes, prepare_replica, lambda: check(replica), tidy_replica
             ),
         ],
-        [rate_at_least(1, "rowhaul", "replica")],
+        [time_at_most(0.75, "rowhaul", "replica")],
     )
 
 
 def sync_delay(lab: Lab) -> Trial:
-    table, target = events(10_000), lab.postgres("live")
-    script, result = Path(__file__).parents[1] / "steady_writer.py", lab.folder / "delay"
-    delays: dict[str, float] = {}
+    sources = logged_sources(lab, "delay")
+    return delays(lab, {name: (source, lab.postgres("live")) for name, source in sources.items()})
 
-    def contender(name: str, source: Database) -> Contender:
-        arguments = [script, ROWHAUL, source.url, target.url, table.rows, result]
-        plain = on_empty_table(name, [sys.executable, *map(str, arguments)], source, target, table)
+
+def sync_distance(lab: Lab) -> Trial:
+    """The rows go to 100 tables in turn, and both servers are 10 ms away."""
+    source = lab.logged_postgres("far")
+    ends = {
+        "rowhaul-pg-pg": (source, lab.postgres("live")),
+        "rowhaul-pg-mariadb": (source, lab.mariadb("live")),
+    }
+    return delays(lab, ends, table_count=100, round_trip=0.01)
+
+
+def delays(
+    lab: Lab, ends: Mapping[str, tuple[Target, Target]], table_count: int = 1, round_trip: float = 0
+) -> Trial:
+    tables = [replace(events(10_000), name=f"events_{n}") for n in range(table_count)]
+    script, result = Path(__file__).parents[1] / "steady_writer.py", lab.folder / "delay"
+    seconds: dict[str, float] = {}
+
+    def afar(database: Target) -> str:
+        if not round_trip:
+            return database.url
+        return lab.keep(DelayingProxy(database.server.port, round_trip)).in_place_of(database.url)
+
+    def contender(name: str, source: Target, target: Target) -> Contender:
+        sync = [ROWHAUL, "sync", afar(source), afar(target)]
+        arguments = [script, source.url, target.url, tables[0].rows, table_count, result, *sync]
+        command = [sys.executable, *map(str, arguments)]
+        plain = on_empty_tables(name, command, source, target, tables)
 
         def check() -> None:
             plain.check()
-            delays[name] = float(result.read_text())
+            seconds[name] = float(result.read_text())
 
         return replace(plain, check=check)
 
     def goal(name: str) -> Goal:
-        return Goal(f"seconds for 99%, {name}", (name,), lambda _: delays[name], 1)
+        return Goal(f"seconds for 99%, {name}", (name,), lambda _: seconds[name], 1)
 
-    sources = logged_sources(lab, "delay")
-    return Trial([contender(*each) for each in sources.items()], [*map(goal, sources)], rounds=1)
+    return Trial([contender(name, *each) for name, each in ends.items()], [*map(goal, ends)], 1)
 
 
 def sync_memory(lab: Lab) -> Trial:
@@ -215,12 +273,12 @@ def sync_memory(lab: Lab) -> Trial:
         f"FROM seq_1_to_{table.rows}",
     }
     contenders = [
-        on_empty_table(
+        on_empty_tables(
             name,
             catch_up(source, target),
             source,
             target,
-            table,
+            [table],
             f"INSERT INTO {table.name} {rows[name]}",
         )
         for name, source in logged_sources(lab, "large").items()
@@ -228,14 +286,14 @@ def sync_memory(lab: Lab) -> Trial:
     return Trial(contenders, [memory_at_most(256, each.name) for each in contenders], rounds=1)
 
 
-def logged_sources(lab: Lab, name: str) -> dict[str, Database]:
+def logged_sources(lab: Lab, name: str) -> dict[str, Target]:
     return {"rowhaul-pg": lab.logged_postgres(name), "rowhaul-mariadb": lab.logged_mariadb(name)}
 
 
-def on_empty_table(
-    name: str, command: list[str], source: Database, target: Database, table: Table, *then: str
+def on_empty_tables(
+    name: str, command: list[str], source: Database, target: Database, tables: Sequence[Table], *then: str
 ) -> Contender:
-    """A contender that follows a table which was empty when the sync began."""
+    """A contender that follows tables which were empty when the sync began."""
     undo = ExitStack()
 
     def prepare() -> None:
@@ -244,13 +302,18 @@ def on_empty_table(
             undo.callback(database.drop)
         # MariaDB's timestamp is an instant, which the target would print with its zone.
         zoneless = "datetime" if isinstance(source, MariaDatabase) else "timestamp"
-        source.execute(table.create(with_key=True).replace("timestamp", zoneless))
+        for table in tables:
+            source.execute(table.create(with_key=True).replace("timestamp", zoneless))
         measure(catch_up(source, target))
         undo.callback(measure, [ROWHAUL, "sync", source.url, target.url, "--drop"])
         for sql in then:
             source.execute(sql)
 
     def check() -> None:
-        check_table(target, table, source.contents(table))
+        # MariaDB prints a timestamp's fraction, so these are compared by their other columns.
+        plain = [replace(table, columns=table.columns[:2]) for table in tables]
+        compared = plain if isinstance(target, MariaDatabase) else tables
+        if target.contents_of(compared) != source.contents_of(compared):
+            raise Failure("the target differs from the source")
 
-    return Contender(name, command, table.rows, prepare, check, undo.close)
+    return Contender(name, command, tables[0].rows, prepare, check, undo.close)

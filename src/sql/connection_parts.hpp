@@ -35,6 +35,30 @@ public:
     virtual Checksum sum(const Scan& rows) = 0;
 };
 
+struct KeyedStatement {
+    enum class Action { remove, update, insert, insert_missing };
+
+    Action action;
+    const Table& table;
+    const Strings& key;
+    /// As the rows come. For an update those of the key are the last, and for a removal all.
+    std::vector<Column> columns;
+};
+
+/// Writes rows of many tables by their keys, without waiting for each answer. It is used within a
+/// savepoint.
+class KeyedWriter : public OptionalPart {
+public:
+    /// Past this many rows, a staging table is faster.
+    virtual std::size_t most_rows() const { return std::numeric_limits<std::size_t>::max(); }
+    /// Gives a number for `send`. Nothing if it has no such statement.
+    virtual std::optional<std::size_t> prepare(const KeyedStatement& statement) = 0;
+    /// `finish` must follow before any other use of the connection, also if this throws.
+    virtual void send(std::size_t statement, const Batch& rows) = 0;
+    /// How many rows each `send` found or wrote.
+    virtual std::vector<std::uint64_t> finish() = 0;
+};
+
 /// It drops and builds indexes within a transaction.
 class IndexRebuilder : public OptionalPart {
 public:

@@ -32,10 +32,10 @@ std::string Dialect::delete_matching(const Table& table, const TableName& stagin
     const std::string keys =
         formatted("SELECT {} FROM {} _s{}", list(key, "_s."), qualified(staging),
                   condition.empty() ? "" : " WHERE " + condition);
-    return delete_by_key(table, is_among(qualified(table.name), key, keys));
+    return delete_joining(table, is_among(qualified(table.name), key, keys));
 }
 
-std::string Dialect::delete_by_key(const Table& table, const std::string& condition) const {
+std::string Dialect::delete_joining(const Table& table, const std::string& condition) const {
     return formatted("DELETE FROM {} WHERE {}", own_rows(table), condition);
 }
 

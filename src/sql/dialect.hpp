@@ -68,8 +68,8 @@ public:
     /// chooses among those rows, as _s.
     virtual std::string delete_matching(const Table& table, const TableName& staging,
                                         const Strings& key, const std::string& condition) const;
-    /// For a condition that names the rows by their keys, so that the table need not be scanned.
-    virtual std::string delete_by_key(const Table& table, const std::string& condition) const;
+    /// For a condition with a subquery, which it plans as a join.
+    virtual std::string delete_joining(const Table& table, const std::string& condition) const;
     /// A condition: `query` gives the values that `row`, the innermost table, has in these
     /// columns, and by their names.
     virtual std::string is_among(const std::string& row, const Strings& columns,

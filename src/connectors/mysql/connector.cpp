@@ -6,6 +6,7 @@
 #include "connectors/mysql/binlog/change_source.hpp"
 #include "connectors/mysql/catalog.hpp"
 #include "connectors/mysql/dialect/dialect.hpp"
+#include "connectors/mysql/keyed_writer.hpp"
 #include "connectors/mysql/reader.hpp"
 #include "connectors/mysql/snapshot.hpp"
 #include "connectors/mysql/writer.hpp"
@@ -61,7 +62,9 @@ public:
         : link_(address),
           dialect_(set_up_session(link_, side)),
           catalog_(link_, dialect_, dialect_.server(), side),
-          lifeline_(*this, std::move(lifeline), std::to_string(mysql_thread_id(link_.handle()))) {}
+          lifeline_(*this, std::move(lifeline), std::to_string(mysql_thread_id(link_.handle()))) {
+        offer(keyed_writer(link_, dialect_));
+    }
 
     const Dialect& dialect() const override { return dialect_; }
     std::uint64_t execute(const std::string& sql) override {

@@ -36,7 +36,7 @@ void Pipeline::read_down_to(std::size_t unanswered) {
                 continue;
             }
             link_.check(statement, handle->methods->db_read_execute_response(statement));
-            rows_ += mysql_stmt_affected_rows(statement);
+            rows_.push_back(mysql_stmt_affected_rows(statement));
             has_warnings_ |= mysql_warning_count(handle) != 0;
         } catch (const Error& error) {
             if (!fault_) fault_ = error;
@@ -44,7 +44,7 @@ void Pipeline::read_down_to(std::size_t unanswered) {
     }
 }
 
-std::optional<std::uint64_t> Pipeline::finish() {
+std::optional<std::vector<std::uint64_t>> Pipeline::finish() {
     drain();
     if (!is_spoilt()) return rows_;
     try {

@@ -16,8 +16,9 @@ public:
     /// Reads the answers so far. Call it before any other use of the link or the statement's end.
     void drain() { read_down_to(0); }
     bool is_spoilt() const { return fault_ || has_warnings_; }
-    /// The rows written. Nothing if they were taken back, to be written one statement at a time.
-    std::optional<std::uint64_t> finish();
+    /// The rows that each statement wrote. Nothing if they were taken back, to be written one
+    /// statement at a time.
+    std::optional<std::vector<std::uint64_t>> finish();
 
 private:
     void read_down_to(std::size_t unanswered);
@@ -25,7 +26,7 @@ private:
     Link& link_;
     /// Oldest first; null for those that open the pipeline.
     std::deque<MYSQL_STMT*> unanswered_;
-    std::uint64_t rows_ = 0;
+    std::vector<std::uint64_t> rows_;
     std::optional<Error> fault_;
     bool has_warnings_ = false;
 };

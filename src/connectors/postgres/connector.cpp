@@ -5,6 +5,7 @@
 #include "connectors/postgres/activity.hpp"
 #include "connectors/postgres/catalog.hpp"
 #include "connectors/postgres/dialect/dialect.hpp"
+#include "connectors/postgres/keyed_writer.hpp"
 #include "connectors/postgres/log/change_source.hpp"
 #include "connectors/postgres/reader.hpp"
 #include "connectors/postgres/rebuild.hpp"
@@ -50,6 +51,7 @@ public:
           // From 14 on, the server itself looks out for a dead client.
           lifeline_(*this, link_.version() < 140000 ? std::move(lifeline) : nullptr) {
         if (link_.version() < 130000) fail("PostgreSQL 13 or later is needed");
+        offer(keyed_writer(link_, dialect_));
         offer(row_versions(link_, dialect_));
         offer(rebuilder(*this, link_));
     }

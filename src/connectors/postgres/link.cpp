@@ -6,6 +6,7 @@
 #include "base/time_zone.hpp"
 #include "base/url.hpp"
 #include "connectors/postgres/pin.hpp"
+#include "connectors/postgres/pipeline.hpp"
 #include "connectors/postgres/tls.hpp"
 
 namespace rowhaul::postgres {
@@ -207,40 +208,9 @@ Rows Link::query(const std::string& sql, const Strings& values) {
 }
 
 std::vector<Rows> Link::query_all(std::span<const BoundSql> queries) {
-    const auto waiting = wait();
-    begin_statement();
-    check_sent(PQenterPipelineMode(handle()));
-    // For each result to come: the SQL that it prepares, if it is no query's.
-    std::vector<const std::string*> prepares;
-    for (const BoundSql& query : queries) {
-        const std::string name = formatted("rowhaul_{:x}", hash_of(query.sql));
-        if (prepared_.insert(query.sql).second) {
-            check_sent(PQsendPrepare(handle(), name.c_str(), query.sql.c_str(), 0, nullptr));
-            prepares.push_back(&query.sql);
-        }
-        check_sent(PQsendQueryPrepared(handle(), name.c_str(),
-                                       static_cast<int>(query.values.size()),
-                                       c_strings(query.values).data(), nullptr, nullptr, 0));
-        prepares.push_back(nullptr);
-    }
-    check_sent(PQpipelineSync(handle()));
-    std::vector<Rows> answers;
-    std::optional<Error> failure;
-    for (const std::string* sql : prepares) {
-        const Result result(PQgetResult(handle()));
-        if (!failure && PQresultStatus(result.get()) == PGRES_FATAL_ERROR)
-            failure = error_of(result.get());
-        if (PQstatus(handle()) == CONNECTION_BAD) throw failure.value_or(error_of(nullptr));
-        if (sql == nullptr) answers.push_back(rows_of(result));
-        if (sql != nullptr && failure) prepared_.erase(*sql);
-        // Each statement's results end with none.
-        PQclear(PQgetResult(handle()));
-    }
-    checked(PQgetResult(handle()));
-    check_sent(PQexitPipelineMode(handle()));
-    if (failure) throw Error(*failure);
-    end_statement();
-    return answers;
+    Pipeline pipeline(*this);
+    for (const BoundSql& query : queries) pipeline.send(query);
+    return collect(pipeline.finish(), rows_of);
 }
 
 Result Link::checked(PGresult* result) const {

@@ -66,6 +66,9 @@ public:
     Error error_of(const PGresult* result) const;
     void interrupt() noexcept;
 
+    /// The names of the session's prepared statements.
+    std::set<std::string> prepared;
+
 private:
     /// Null, with nothing done, if there is a pooler in between.
     Result run_if_direct(const std::string& sql);
@@ -77,7 +80,7 @@ private:
     std::unique_ptr<Pin> pin_;
     std::string session_;
     Server server_;
-    std::set<std::string> prepared_;
+
     std::once_flag interrupted_;
 };
 

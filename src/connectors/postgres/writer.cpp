@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "base/units.hpp"
+#include "connectors/postgres/column_arrays.hpp"
 #include "connectors/postgres/row_encoder.hpp"
 #include "connectors/postgres/types.hpp"
 
@@ -13,11 +14,6 @@ using namespace std::string_view_literals;
 std::string table_and_columns(const Dialect& dialect, const Destination& destination) {
     return formatted("{} ({})", dialect.qualified(destination.table),
                      dialect.list(collect(destination.columns, &Column::name)));
-}
-
-void put_value(Encoder encode, const Type& type, const Values& values, std::size_t row,
-               Bytes& out) {
-    values.is_null(row) ? out.put(std::int32_t{-1}) : encode(type, values, row, out);
 }
 
 class CopyWriter : public Writer {
@@ -92,133 +88,46 @@ private:
     Bytes buffer_;
 };
 
-/// Sends each column as one binary array, which the server unnests. Statements are pipelined.
 class ArrayWriter : public Writer {
 public:
     ArrayWriter(Link& link, const Dialect& dialect, const Destination& destination)
         : link_(link),
           batch_rows_(destination.batch_rows),
-          types_(types_of(destination.columns)),
-          encoders_(collect(types_, encoder_for)),
-          arrays_(types_.size()) {
-        std::map<std::string, std::string> natives;
-        for (const Row& row :
-             link.query("SELECT attname, format_type(atttypid, -1) FROM pg_attribute "
-                        "WHERE attrelid = $1::regclass",
-                        {dialect.qualified(destination.table)})) {
-            natives[row.text(0)] = row.text(1);
-        }
-        Strings items;
-        for (const Column& column : destination.columns) {
-            const Type& type = column.type;
-            const bool as_text =
-                type.kind == Kind::other || type.kind == Kind::array || type.wire == text;
-            elements_.push_back(as_text ? text : type.wire);
-            // The cast names no length: with one it would cut values where an assignment refuses.
-            items.push_back(formatted("unnest(${}){}{}", items.size() + 1,
-                                      is_money_array(type) ? "::numeric[]" : "",
-                                      as_text ? "::" + natives[column.name] : ""));
-        }
-        sql_ = formatted("INSERT INTO {} OVERRIDING SYSTEM VALUE SELECT {}",
-                         table_and_columns(dialect, destination), join(items, ", "));
-        std::map<Oid, Oid> array_of;
-        for (const Row& row : link.query("SELECT oid, typarray FROM pg_type WHERE oid <= $1",
-                                         {std::to_string(jsonb)})) {
-            array_of[row.integer(0)] = row.integer(1);
-        }
-        parameter_types_ = collect(elements_, [&](Oid element) { return array_of[element]; });
-    }
+          arrays_(link, dialect, destination.table, destination.columns),
+          sql_(dialect.insert_into(destination.table, collect(destination.columns, &Column::name)) +
+               arrays_.query()) {}
 
     std::uint64_t write(std::span<const Batch> batches) override {
-        const auto waiting = link_.wait();
-        link_.begin_statement();
-        link_.checked(PQprepare(link_.handle(), "", sql_.c_str(), static_cast<int>(types_.size()),
-                                parameter_types_.data()));
-        link_.check_sent(PQenterPipelineMode(link_.handle()));
+        Pipeline pipeline(link_);
+        pipeline.prepare_unnamed(sql_, arrays_.parameter_types());
+        arrays_.clear();
         try {
-            start_arrays();
-            for (const Batch& batch : batches) add(batch);
-            if (rows_ > 0) send();
+            for (const Batch& batch : batches) add(batch, pipeline);
+            if (arrays_.rows() > 0) arrays_.send(pipeline, "");
         } catch (const Error& error) {
-            if (error.blames_a_row()) collect_results();
+            if (error.blames_a_row()) pipeline.finish();
             throw;
         }
-        return collect_results();
+        std::uint64_t rows = 0;
+        for (const Result& result : pipeline.finish()) rows += rows_written(result.get());
+        return rows;
     }
 
 private:
-    static constexpr std::size_t count_offset = 12;
-
-    void start_arrays() {
-        rows_ = 0;
-        for (std::size_t column = 0; column < arrays_.size(); ++column) {
-            arrays_[column].clear();
-            // Dimensions, flags, element type, count and lower bound.
-            for (const Oid word : {1U, 0U, elements_[column], 0U, 1U})
-                arrays_[column].put_big_endian(word);
-        }
-    }
-
-    void add(const Batch& batch) {
+    void add(const Batch& batch, Pipeline& pipeline) {
         for (std::size_t first = 0; first < batch.rows;) {
-            const std::size_t count = std::min(batch.rows - first, batch_rows_ - rows_);
-            std::size_t bytes = 0;
-            for (std::size_t column = 0; column < arrays_.size(); ++column) {
-                for (std::size_t row = first; row < first + count; ++row) {
-                    put_value(encoders_[column], types_[column], batch[column], row,
-                              arrays_[column]);
-                }
-                bytes += arrays_[column].size();
-            }
+            const std::size_t count = std::min(batch.rows - first, batch_rows_ - arrays_.rows());
+            arrays_.add(batch, first, count);
             first += count;
-            rows_ += count;
-            if (rows_ == batch_rows_ || bytes >= 2 * mebibyte) send();
+            if (arrays_.rows() == batch_rows_ || arrays_.bytes() >= 2 * mebibyte)
+                arrays_.send(pipeline, "");
         }
-    }
-
-    void send() {
-        for (Bytes& array : arrays_) {
-            store(array.data() + count_offset, std::byteswap(static_cast<std::int32_t>(rows_)));
-        }
-        const auto values = collect(arrays_, [](const Bytes& array) { return array.data(); });
-        const auto lengths =
-            collect(arrays_, [](const Bytes& array) { return static_cast<int>(array.size()); });
-        const std::vector<int> binary(arrays_.size(), 1);
-        link_.check_sent(PQsendQueryPrepared(link_.handle(), "", static_cast<int>(arrays_.size()),
-                                             values.data(), lengths.data(), binary.data(), 0));
-        ++pending_;
-        start_arrays();
-    }
-
-    std::uint64_t collect_results() {
-        link_.check_sent(PQpipelineSync(link_.handle()));
-        std::uint64_t rows = 0;
-        std::optional<Error> failure;
-        for (; pending_ > 0; --pending_) {
-            try {
-                rows += link_.finish_statement();
-            } catch (const Error& error) {
-                if (PQstatus(link_.handle()) == CONNECTION_BAD) throw;
-                if (!failure) failure = error;
-            }
-        }
-        link_.checked(PQgetResult(link_.handle()));
-        link_.check_sent(PQexitPipelineMode(link_.handle()));
-        if (failure) throw Error(*failure);
-        link_.end_statement();
-        return rows;
     }
 
     Link& link_;
     std::size_t batch_rows_;
-    std::vector<Type> types_;
-    std::vector<Encoder> encoders_;
-    std::vector<Bytes> arrays_;
-    std::vector<Oid> elements_;
-    std::vector<Oid> parameter_types_;
+    ColumnArrays arrays_;
     std::string sql_;
-    std::size_t rows_ = 0;
-    std::size_t pending_ = 0;
 };
 
 }  // namespace

@@ -1,8 +1,12 @@
 #include "sql/changes/sync_target.hpp"
 
+#include <ranges>
+#include <set>
+
 #include "base/fail_point.hpp"
 #include "sql/changes/cascade_applier.hpp"
 #include "sql/changes/constraints.hpp"
+#include "sql/changes/keyed_changes.hpp"
 #include "sql/changes/table_applier.hpp"
 #include "sql/changes/target_checks.hpp"
 #include "sql/target/sequences.hpp"
@@ -18,22 +22,35 @@ public:
         : sql_(sql),
           target_(*sql.connection()),
           set_(request.set),
+          own_rows_(request.own_rows),
           cascades_(target_, set_, request.sort_keys) {
-        for (OwnRows* own : request.own_rows)
-            tables_.emplace_back(target_, set_.tables[tables_.size()], tables_.size(), *own,
-                                 request.rejects);
+        for (OwnRows* own : own_rows_) {
+            const SyncedTable& table = set_.tables[tables_.size()];
+            tables_.emplace_back(target_, table, tables_.size(), *own, request.rejects);
+            keyed_.emplace_back(target_, table, *own);
+        }
     }
 
     void apply(const ChangeGroup& group, std::map<std::size_t, RowCounts>& counts) override {
         if (!std::exchange(is_open_, true)) target_.begin(Writes::changes);
         for (const ChangeRound& round : group.rounds) {
-            for (const auto& [number, net] : round.tables)
-                apply_to(number, net, group.tables.at(number), counts[number]);
+            check_not_emptied(unproven_tables(round));
+            const std::set<std::size_t> done = apply_together(round, group, counts);
+            for (const auto& [number, net] : round.tables) {
+                const ChangeGroup::Rows& rows = group.tables.at(number);
+                if (!done.contains(number))
+                    applying(number, [&] {
+                        tables_[number].apply(net, rows.before, rows.after, counts[number]);
+                    });
+                fail_point("changes-applied");
+            }
+            if (!round.cascades.empty()) finish_deletes();
             for (const auto& [number, rows] : cascades_.apply(round, group))
                 tables_[number].count_deleted(rows);
         }
+        if (group.end) finish_deletes();
     }
-    void check_not_emptied(std::size_t table) override { tables_[table].check_not_emptied(); }
+    void check_not_emptied(std::size_t table) override { check_not_emptied(std::vector{table}); }
 
     std::int64_t highest(std::size_t table, const Column& column) override {
         const Dialect& dialect = sql_.types();
@@ -51,22 +68,85 @@ public:
     }
 
 private:
-    void apply_to(std::size_t table, const NetChanges& net, const ChangeGroup::Rows& rows,
-                  RowCounts& counts) {
+    /// None of their changes would show that they were emptied, and their rows would hide it.
+    static std::vector<std::size_t> unproven_tables(const ChangeRound& round) {
+        std::vector<std::size_t> tables;
+        for (const auto& [number, net] : round.tables) {
+            if (!net.truncates &&
+                net.deletes.size() + net.upserts.size() == net.unsure_deletes + net.unsure_upserts)
+                tables.push_back(number);
+        }
+        return tables;
+    }
+
+    void check_not_emptied(std::vector<std::size_t> tables) {
+        const Dialect& dialect = sql_.types();
+        std::erase_if(tables, [&](std::size_t table) { return own_rows_[table]->count == 0; });
+        const auto probe = [&](std::size_t table) {
+            const std::string rows =
+                "SELECT 1 AS _one FROM " + dialect.own_rows(set_.tables[table].plan->target);
+            return formatted("SELECT {} FROM ({}) _r", table, dialect.limited(rows, 1, 0));
+        };
+        for (const auto some : tables | std::views::chunk(50)) {
+            const Strings filled = first_cells(target_.query(join(some, " UNION ALL ", probe)));
+            for (const std::size_t table : some) {
+                if (!std::ranges::contains(filled, std::to_string(table)))
+                    throw ResyncRequired({table}, "the target's was emptied", true);
+            }
+        }
+    }
+
+    /// Returns the tables that it has applied. At any surprise that is none.
+    std::set<std::size_t> apply_together(const ChangeRound& round, const ChangeGroup& group,
+                                         std::map<std::size_t, RowCounts>& counts) {
+        std::set<std::size_t> tables;
+        for (const auto& [number, net] : round.tables) {
+            applying(number, [&] {
+                if (keyed_[number].takes(net)) tables.insert(number);
+            });
+        }
+        if (tables.empty()) return {};
+        KeyedWriter& writer = *target_.part<KeyedWriter>();
+        const auto failure = try_step(target_, [&] {
+            try {
+                for (const std::size_t number : tables)
+                    keyed_[number].send(group.tables.at(number).before,
+                                        group.tables.at(number).after);
+            } catch (...) {
+                writer.finish();
+                throw;
+            }
+            const auto written = writer.finish();
+            std::span<const std::uint64_t> rest = written;
+            for (const std::size_t number : tables)
+                keyed_[number].check(round.tables.at(number), rest);
+        });
+        if (failure) return {};
+        for (const std::size_t number : tables) keyed_[number].count(counts[number]);
+        return tables;
+    }
+
+    void finish_deletes() {
+        for (std::size_t table = 0; table < tables_.size(); ++table)
+            applying(table, [&] { tables_[table].finish_deletes(); });
+    }
+
+    void applying(std::size_t table, const std::function<void()>& step) {
         try {
-            tables_[table].apply(net, rows.before, rows.after, counts);
+            step();
         } catch (const Error& error) {
             if (std::string_view(error.what()).starts_with("table ")) throw;
             fail(error.kind(), "table {}: applying changes: {}",
                  shown(set_.tables[table].plan->target.name), error.what());
         }
-        fail_point("changes-applied");
     }
 
     SqlTarget& sql_;
     Connection& target_;
     const SyncedSet& set_;
+    std::vector<OwnRows*> own_rows_;
     std::deque<TableApplier> tables_;
+    std::deque<KeyedChanges> keyed_;
     CascadeApplier cascades_;
     bool is_open_ = false;
 };

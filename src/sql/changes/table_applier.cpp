@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "pipeline/bad_rows.hpp"
 #include "pipeline/run.hpp"
+#include "sql/changes/keyed_changes.hpp"
 #include "sql/target/merge/key_spelling.hpp"
 #include "sql/target/steps.hpp"
 
@@ -34,26 +35,12 @@ std::vector<Column> with_origins(std::vector<Column> columns, std::span<const st
     return columns;
 }
 
-std::vector<Column> ungenerated_columns(const Table& table) {
-    std::vector<Column> columns = table.columns;
-    std::erase_if(columns, [](const Column& column) { return column.generated; });
-    return columns;
-}
-
 std::vector<std::size_t> without_refused(std::size_t rows, std::span<const Refusal> refusals) {
     std::vector<bool> refused(rows);
     for (const Refusal& refusal : refusals) refused[refusal.row] = true;
     auto kept = up_to(rows);
     std::erase_if(kept, [&](std::size_t row) { return refused[row]; });
     return kept;
-}
-
-/// Neighbouring keys are on the same pages of an index, and often of the table.
-RowNumbers in_key_order(RowNumbers numbers, const Values& keys) {
-    if (keys.width() == sizeof(std::int64_t))
-        std::ranges::stable_sort(numbers, {},
-                                 [&](std::size_t row) { return keys.at<std::int64_t>(row); });
-    return numbers;
 }
 
 }  // namespace
@@ -71,28 +58,20 @@ TableApplier::TableApplier(Connection& target, const SyncedTable& table, std::si
       identifying_(table.key.empty() ? up_to(stored_.size()) : table.key),
       key_(collect(picked(stored_, table.key), &Column::name)),
       same_key_(dialect_.matching("_t", key_, "_s", key_)),
+      converters_(converters_of(table)),
       incoming_(target, plan_, "rows", stored_, plan_.written),
-      to_delete_(target, plan_, "doomed", picked(stored_, identifying_),
-                 picked(plan_.written, identifying_)),
+      to_delete_(target, plan_, "doomed", picked(stored_, table.key),
+                 picked(plan_.written, table.key)),
       moved_(target, plan_, "moved", with_origins(stored_, table.key),
              with_origins(plan_.written, table.key)),
-      completed_(target, plan_, "whole",
-                 key_.empty() ? ungenerated_columns(plan_.target) : stored_) {
-    for (std::size_t i = 0; i < plan_.source.table.columns.size(); ++i) {
-        const bool nullable = plan_.written[i].nullable && !std::ranges::contains(table.key, i);
-        converters_.emplace_back(table.logged.after[i].type, plan_.written[i].type, nullable);
-    }
+      completed_(target, plan_, "whole", stored_) {
+    if (key_.empty()) keyless_.emplace(target, plan_);
 }
 
 void TableApplier::apply(const NetChanges& net, const Batch& before, const Batch& after,
                          RowCounts& counts) {
     counts_ = &counts;
-    if (net.truncates) {
-        truncate();
-    } else if (net.deletes.size() + net.upserts.size() == net.unsure_deletes + net.unsure_upserts) {
-        // None of the changes would show it, and their rows would hide it.
-        check_not_emptied();
-    }
+    if (net.truncates) truncate();
     const auto write = [&](const RowNumbers& numbers, std::span<const std::size_t> left_out,
                            bool staged, const Write& action) {
         if (numbers.empty()) return;
@@ -102,9 +81,7 @@ void TableApplier::apply(const NetChanges& net, const Batch& before, const Batch
     };
     const auto in_order = [&] {
         const Strings overwriting = complete_moved(net, before, after);
-        const std::uint64_t deleted = delete_rows(before, net.deletes);
-        count_deleted(deleted);
-        missed(excess(net.deletes.size(), deleted + net.unsure_deletes));
+        delete_rows(net, before);
         std::uint64_t added = 0;
         write(net.upserts, {}, true, [&](const Batch& rows) { added += upsert(rows); });
         *own_.count += added;
@@ -129,9 +106,13 @@ void TableApplier::apply(const NetChanges& net, const Batch& before, const Batch
     key_.empty() ? in_order() : with_lookups(target_, in_order);
 }
 
-void TableApplier::check_not_emptied() {
-    if (!target_.finds("SELECT 1 FROM " + dialect_.own_rows(plan_.target)) && own_.count != 0)
-        throw ResyncRequired({number_}, "the target's was emptied", true);
+void TableApplier::finish_deletes() {
+    if (keyless_) found_for_deletes(keyless_->apply());
+}
+
+void TableApplier::found_for_deletes(std::uint64_t rows) {
+    count_deleted(rows);
+    missed(excess(std::exchange(sure_deletes_, 0), rows));
 }
 
 void TableApplier::count_deleted(std::uint64_t rows) {
@@ -156,6 +137,7 @@ void TableApplier::reject(const Reject& row) {
 }
 
 void TableApplier::truncate() {
+    finish_deletes();
     const std::uint64_t deleted = target_.execute("DELETE FROM " + dialect_.own_rows(plan_.target));
     if (deleted > (own_.shared ? 0 : *own_.count))
         throw ResyncRequired({number_}, "it was truncated", true);
@@ -219,59 +201,30 @@ void TableApplier::write_or_reject(const Batch& read, const Batch& written, bool
     BadRowSearch{attempt, set_aside}.run(0, written.rows);
 }
 
-std::uint64_t TableApplier::delete_rows(const Batch& before, const RowNumbers& numbers) {
-    if (numbers.empty()) return 0;
+void TableApplier::delete_rows(const NetChanges& net, const Batch& before) {
+    if (net.deletes.empty()) return;
+    sure_deletes_ += net.deletes.size() - net.unsure_deletes;
     std::vector<std::size_t> kept;
-    Batch to_delete =
-        identities(before, key_.empty() ? numbers : in_key_order(numbers, before[0]), kept);
-    if (kept.empty()) return 0;
-    if (kept.size() < to_delete.rows) to_delete = to_delete.take(kept);
+    Batch rows =
+        identities(before, key_.empty() ? net.deletes : in_key_order(net.deletes, before[0]), kept);
+    if (kept.size() < rows.rows) rows = rows.take(kept);
+    if (!keyless_) return found_for_deletes(kept.empty() ? 0 : delete_keys(rows));
+    if (!kept.empty()) keyless_->add(rows);
+    // Otherwise they wait for the transaction's other deletes, and later rows may come first.
+    const auto constrains = [](const Index& index) { return index.unique || index.constraint; };
+    if (net.unsure_deletes > 0 || own_.rejected > 0 || plan_.target.primary_key ||
+        std::ranges::any_of(plan_.target.indexes, constrains))
+        finish_deletes();
+}
+
+std::uint64_t TableApplier::delete_keys(const Batch& keys) {
     to_delete_.reset();
-    to_delete_.add(to_delete);
-    if (key_.empty()) return delete_copies(to_delete);
+    to_delete_.add(keys);
     // The row that such a key finds is another one.
     if (const Strings others = misspelt(to_delete_); !others.empty())
         target_.execute(formatted("DELETE FROM {} WHERE {} IN ({})", to_delete_.sql_name(),
                                   position_column, join(others, ", ")));
     return target_.execute(dialect_.delete_matching(plan_.target, to_delete_.name(), key_, ""));
-}
-
-/// Not every database can name one of two equal rows. So all go, and those that stay come back.
-std::uint64_t TableApplier::delete_copies(const Batch& to_delete) {
-    // Far cheaper than a fingerprint, and an index may serve it.
-    std::string near = "1 = 1";
-    for (std::size_t i = 0; i < stored_.size() && near == "1 = 1"; ++i) {
-        if (plan_.written[i].type.kind != Kind::integer || stored_[i].type.kind != Kind::integer ||
-            to_delete[i].has_nulls())
-            continue;
-        const auto [low, high] =
-            std::ranges::minmax(collect(up_to(to_delete.rows), [&](std::size_t row) {
-                return to_delete[i].at<std::int64_t>(row);
-            }));
-        near = formatted("{} BETWEEN {} AND {}", dialect_.quote(stored_[i].name), low, high);
-    }
-    const Strings names = collect(ungenerated_columns(plan_.target), &Column::name);
-    const std::string columns = dialect_.list(names);
-    const std::string print = dialect_.fingerprint(stored_);
-    const std::string table = dialect_.own_rows(plan_.target);
-    completed_.reset();
-    const std::uint64_t staying = completed_.add_selected(
-        {columns},
-        formatted(
-            "FROM (SELECT {0}, _copies, row_number() OVER (PARTITION BY _f ORDER BY _f) AS _n "
-            "FROM (SELECT {0}, {1} AS _f FROM {2} WHERE {3}) _h JOIN (SELECT _g, count(*) AS "
-            "_copies FROM (SELECT {1} AS _g FROM {4}) _i GROUP BY _g) _d ON _f = _g) _a "
-            "WHERE _n > _copies",
-            columns, print, table, near, to_delete_.sql_name()),
-        "_n");
-    const std::uint64_t deleted = target_.execute(
-        formatted("DELETE FROM {0} WHERE {1} AND {2} IN (SELECT _g FROM (SELECT DISTINCT {2} AS _g "
-                  "FROM {3}) _i)",
-                  table, near, print, to_delete_.sql_name()));
-    if (staying == 0) return deleted;
-    target_.execute(formatted("{}SELECT {} FROM {}", dialect_.insert_into(plan_.target.name, names),
-                              columns, completed_.sql_name()));
-    return deleted - staying;
 }
 
 std::uint64_t TableApplier::update(std::span<const std::size_t> left_out) {

@@ -4,6 +4,7 @@
 #include "data/convert.hpp"
 #include "pipeline/rejects.hpp"
 #include "plan/plan.hpp"
+#include "sql/changes/keyless_deletes.hpp"
 #include "sql/changes/scratch_table.hpp"
 #include "sql/connection.hpp"
 
@@ -19,7 +20,8 @@ public:
     /// Counts what it skips, rejects and converts in `counts`. This and the next throw
     /// ResyncRequired if the target turns out to have lost rows.
     void apply(const NetChanges& net, const Batch& before, const Batch& after, RowCounts& counts);
-    void check_not_emptied();
+    /// Those of a table without a key may have been put off.
+    void finish_deletes();
     void count_deleted(std::uint64_t rows);
 
 private:
@@ -47,9 +49,10 @@ private:
     void missed(std::uint64_t rows);
 
     void truncate();
-    /// These two return how many rows they found.
-    std::uint64_t delete_rows(const Batch& before, const RowNumbers& numbers);
-    std::uint64_t delete_copies(const Batch& to_delete);
+    void delete_rows(const NetChanges& net, const Batch& before);
+    /// Returns how many rows it found.
+    std::uint64_t delete_keys(const Batch& keys);
+    void found_for_deletes(std::uint64_t rows);
     /// Returns how many it did not find, and added.
     std::uint64_t upsert(const Batch& rows);
     void insert(const Batch& rows);
@@ -77,9 +80,12 @@ private:
     ScratchTable incoming_;
     ScratchTable to_delete_;
     /// Rows with new keys: first with their old ones, then with the values that the log left out.
-    /// For a table without a key, the second holds the copies of deleted rows that are to stay.
+
     ScratchTable moved_;
     ScratchTable completed_;
+    std::optional<KeylessDeletes> keyless_;
+    /// How many of the deletes that are yet to be counted must find a row.
+    std::uint64_t sure_deletes_ = 0;
 };
 
 }  // namespace rowhaul

@@ -41,7 +41,7 @@ public:
                                const std::string& condition) const override;
     std::string delete_matching(const Table& table, const TableName& staging, const Strings& key,
                                 const std::string& condition) const override;
-    std::string delete_by_key(const Table& table, const std::string& condition) const override;
+    std::string delete_joining(const Table& table, const std::string& condition) const override;
     Statements continue_identities(const Table& table) const override;
     MaybeSql advance_sequence(const TableName& sequence, const Identity& other) const override;
     std::string drop_index(const TableName& table, const Index& index) const override;

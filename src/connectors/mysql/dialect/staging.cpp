@@ -69,7 +69,7 @@ std::string MySqlDialect::delete_matching(const Table& table, const TableName& s
                      matching(name, key, "_s", key), condition.empty() ? "" : " AND " + condition);
 }
 
-std::string MySqlDialect::delete_by_key(const Table& table, const std::string& condition) const {
+std::string MySqlDialect::delete_joining(const Table& table, const std::string& condition) const {
     // Only in this form does MariaDB turn a subquery into a join.
     return formatted("DELETE {0} FROM {0} WHERE {1}", qualified(table.name), condition);
 }

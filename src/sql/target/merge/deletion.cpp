@@ -115,7 +115,7 @@ std::string Deletion::referring_rows(const std::string& from, const std::string&
 }
 
 std::string Deletion::delete_sql(const RowsToDelete& rows, const std::string& condition) const {
-    if (rows.is_by_key) return dialect_.delete_by_key(target_of(rows), condition);
+    if (rows.is_by_key) return dialect_.delete_joining(target_of(rows), condition);
     // MariaDB's DELETE takes no alias.
     return formatted("DELETE FROM {} WHERE {}", dialect_.own_rows(target_of(rows)), condition);
 }

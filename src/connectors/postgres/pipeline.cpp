@@ -1,0 +1,64 @@
+#include "connectors/postgres/pipeline.hpp"
+
+namespace rowhaul::postgres {
+
+Pipeline::Pipeline(Link& link) : link_(link), waiting_(link.wait()) {
+    link.begin_statement();
+    link.check_sent(PQenterPipelineMode(link.handle()));
+}
+
+std::string Pipeline::prepare(const std::string& sql, std::span<const Oid> types) {
+    const auto text = [](Oid type) { return std::to_string(type); };
+    std::string name = formatted("rowhaul_{:x}", hash_of(sql + join(types, " ", text)));
+    if (link_.prepared.insert(name).second) send_prepare(name, sql, types);
+    return name;
+}
+
+void Pipeline::send_prepare(const std::string& name, const std::string& sql,
+                            std::span<const Oid> types) {
+    link_.check_sent(PQsendPrepare(link_.handle(), name.c_str(), sql.c_str(),
+                                   static_cast<int>(types.size()), types.data()));
+    answers_.emplace_back(name);
+}
+
+void Pipeline::send(const BoundSql& statement) {
+    link_.check_sent(PQsendQueryPrepared(link_.handle(), prepare(statement.sql).c_str(),
+                                         static_cast<int>(statement.values.size()),
+                                         c_strings(statement.values).data(), nullptr, nullptr, 0));
+    answers_.emplace_back();
+}
+
+void Pipeline::send_binary(const std::string& name, std::span<const Bytes> values) {
+    const auto starts = collect(values, [](const Bytes& value) { return value.data(); });
+    const auto lengths =
+        collect(values, [](const Bytes& value) { return static_cast<int>(value.size()); });
+    const std::vector<int> binary(values.size(), 1);
+    link_.check_sent(PQsendQueryPrepared(link_.handle(), name.c_str(),
+                                         static_cast<int>(values.size()), starts.data(),
+                                         lengths.data(), binary.data(), 0));
+    answers_.emplace_back();
+}
+
+std::vector<Result> Pipeline::finish() {
+    PGconn* const connection = link_.handle();
+    link_.check_sent(PQpipelineSync(connection));
+    std::vector<Result> results;
+    std::optional<Error> failure;
+    for (const auto& prepared : answers_) {
+        Result result(PQgetResult(connection));
+        if (!failure && PQresultStatus(result.get()) == PGRES_FATAL_ERROR)
+            failure = link_.error_of(result.get());
+        if (PQstatus(connection) == CONNECTION_BAD) throw failure.value_or(link_.error_of(nullptr));
+        if (!prepared) results.push_back(std::move(result));
+        if (prepared && failure) link_.prepared.erase(*prepared);
+        // Each statement's results end with none.
+        PQclear(PQgetResult(connection));
+    }
+    link_.checked(PQgetResult(connection));
+    link_.check_sent(PQexitPipelineMode(connection));
+    if (failure) throw Error(*failure);
+    link_.end_statement();
+    return results;
+}
+
+}  // namespace rowhaul::postgres
