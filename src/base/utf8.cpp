@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/bytes.hpp"
+#include "base/lanes.hpp"
 #include "base/vectorised.hpp"
 
 namespace rowhaul {
@@ -28,6 +29,14 @@ ROWHAUL_VECTORISED bool is_ascii(std::string_view text) {
 bool is_utf8(std::string_view text) {
     const char* at = text.begin();
     while (at != text.end()) {
+        if (text.end() - at >= 32 && high_bits(load<Lanes>(at) | load<Lanes>(at + 16)) == 0) {
+            at += 32;
+            continue;
+        }
+        // The last few bytes too, with some before them.
+        if (text.end() - at <= 32 && text.size() >= 32 &&
+            high_bits(load<Lanes>(text.end() - 32) | load<Lanes>(text.end() - 16)) == 0)
+            return true;
         if (text.end() - at >= 8 && (load<std::uint64_t>(at) & 0x8080808080808080) == 0) {
             at += 8;
             continue;

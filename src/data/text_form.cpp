@@ -8,6 +8,7 @@
 #include "data/codecs/calendar.hpp"
 #include "data/codecs/decimal.hpp"
 #include "data/codecs/eight_digits.hpp"
+#include "data/codecs/uuid.hpp"
 #include "data/dynamic.hpp"
 
 namespace rowhaul {
@@ -164,6 +165,7 @@ ValueError parse_timestamp_value(const Type&, std::string_view text, Values& out
 }
 
 ValueError parse_uuid(const Type&, std::string_view text, Values& out) {
+    if (is_canonical_uuid(text)) return out.push_bytes(text), nullptr;
     std::string digits = lower(replace_all(text, "-", ""));
     if (digits.size() != 32 || !from_hex(digits)) return "it is not a UUID";
     for (const int dash : {8, 13, 18, 23}) digits.insert(dash, "-");

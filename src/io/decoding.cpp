@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include <array>
+#include <future>
 
 #include "base/bytes.hpp"
 #include "base/fail.hpp"
@@ -143,7 +144,54 @@ private:
     std::uint64_t line_ = 1;
 };
 
-ByteSource through(std::shared_ptr<Filter> filter) {
+/// Has another thread make the next block while this one is used.
+class ReadAhead {
+public:
+    explicit ReadAhead(ByteSource source) : source_(std::move(source)) {}
+
+    std::size_t read(std::span<char> room) {
+        if (ready_.empty()) {
+            if (coming_.valid()) ready_ = coming_.get();
+            // A look at a file's start, or a small file, needs no thread.
+            if (ready_.empty() && (given_ < block_bytes || has_ended_)) return count(source_(room));
+            if (ready_.empty()) ready_ = fill(blocks_[turn_ ^= 1]);
+            if (!has_ended_)
+                coming_ = std::async(std::launch::async, &ReadAhead::fill, this,
+                                     std::ref(blocks_[turn_ ^= 1]));
+        }
+        const std::size_t size = ready_.copy(room.data(), room.size());
+        ready_.remove_prefix(size);
+        return size;
+    }
+
+private:
+    static constexpr std::size_t block_bytes = mebibyte;
+
+    std::size_t count(std::size_t size) { return given_ += size, size; }
+
+    std::string_view fill(Bytes& block) {
+        const std::span room(block.room(block_bytes + 64), block_bytes + 64);
+        std::size_t size = 0;
+        while (size < block_bytes && !has_ended_) {
+            const std::size_t more = source_(room.subspan(size));
+            has_ended_ = more == 0;
+            size += more;
+        }
+        return {room.data(), size};
+    }
+
+    ByteSource source_;
+    std::array<Bytes, 2> blocks_;
+    std::size_t turn_ = 0;
+    std::size_t given_ = 0;
+    bool has_ended_ = false;
+    std::string_view ready_;
+    /// Last, since its thread uses the members above.
+    std::future<std::string_view> coming_;
+};
+
+template <class Stage>
+ByteSource through(std::shared_ptr<Stage> filter) {
     return [filter = std::move(filter)](std::span<char> room) { return filter->read(room); };
 }
 
@@ -163,8 +211,12 @@ Compression compression_of(const StoredFile& file) {
 
 ByteSource uncompressed(const StoredFile& file, const std::stop_token& stop) {
     switch (compression_of(file)) {
-    case Compression::gzip: return through(std::make_shared<Gunzip>(file.bytes(stop), file.name()));
-    case Compression::zstd: return through(std::make_shared<Unzstd>(file.bytes(stop), file.name()));
+    case Compression::gzip:
+        return through(std::make_shared<ReadAhead>(
+            through(std::make_shared<Gunzip>(file.bytes(stop), file.name()))));
+    case Compression::zstd:
+        return through(std::make_shared<ReadAhead>(
+            through(std::make_shared<Unzstd>(file.bytes(stop), file.name()))));
     default: return file.bytes(stop);
     }
 }

@@ -59,6 +59,23 @@ PROPERTY(CsvRecords, AreTheSameWhereverAReadEnds) {
     EXPECT_EQ(read(padding()), read("")) << rows;
 }
 
+PROPERTY(CsvRecords, GiveBackQuotedFieldsOfAnyLength) {
+    Strings fields;
+    std::string line;
+    for (int i = 0; i < 2; ++i) {
+        fields.push_back(sequence_of({"\"", "\"", "a", ",", "\n", "0123456789abcde"}, 40) + "z");
+        line += i == 0 ? "\"" : ",\"";
+        for (const char c : fields.back()) line.append(c == '"' ? 2 : 1, c);
+        line += '"';
+    }
+    const files::Settings settings(
+        {.texts = {{"delimiter", ","}}, .numbers = {{"header_line", 0}}});
+    const std::string text = "1,2\n" + line + (coin() ? "\n" : "");
+    const auto records = files::csv_records(window(text), settings, ',');
+    records->next();
+    EXPECT_EQ(fingerprint(*records), Strings({"0", join(fields, "\x1f")}));
+}
+
 PROPERTY(JsonRecords, TakeALineOnlyIfItIsJson) {
     const std::string line = "{\"k\":" +
                              sequence_of({"{", "}", "[", "]", "\"", "\"a\"", "\\", ":", ",", "1",

@@ -2,6 +2,7 @@
 #include <charconv>
 
 #include "base/format.hpp"
+#include "base/utf8.hpp"
 #include "connectors/mysql/codec.hpp"
 #include "connectors/postgres/numeric.hpp"
 #include "connectors/postgres/row_encoder.hpp"
@@ -9,6 +10,7 @@
 #include "data/check.hpp"
 #include "data/codecs/calendar.hpp"
 #include "data/codecs/eight_digits.hpp"
+#include "data/codecs/uuid.hpp"
 #include "data/digest.hpp"
 #include "data/screen.hpp"
 #include "support.hpp"
@@ -61,6 +63,36 @@ PROPERTY(Shortcuts, DatesOfTenCharactersAreReadAsTimestampsAre) {
     EXPECT_EQ(parse_date(text), timestamp.transform([](const ParsedTimestamp& parsed) {
         return split_timestamp(parsed.value).first;
     })) << text;
+}
+
+PROPERTY(Shortcuts, AClockOfEightCharactersIsReadFieldByField) {
+    const auto part = [] { return string_of("0001223456969:/a ", 2, 2); };
+    const std::string clock = part() + ":" + part() + ":" + part();
+    // The third digit of the hours takes the general way.
+    EXPECT_EQ(parse_time(clock), parse_time("0" + clock)) << clock;
+}
+
+PROPERTY(Shortcuts, AUuidIsItsHexadecimalDigits) {
+    std::string bytes = any_bytes(16);
+    bytes.resize(16, '\xA5');
+    std::string plain = to_hex(bytes);
+    for (const int place : {8, 13, 18, 23}) plain.insert(place, "-");
+    Bytes text;
+    format_uuid(bytes, text);
+    EXPECT_EQ(text.view(), plain);
+    EXPECT_TRUE(std::ranges::equal(uuid_bytes(upper(plain)), bytes));
+    EXPECT_TRUE(is_canonical_uuid(plain));
+    const auto place = between(0, 35);
+    plain[place] = plain[place] == '-' ? '0' : any_of("-/:`gAF \xE1"s);
+    EXPECT_FALSE(is_canonical_uuid(plain)) << plain;
+}
+
+PROPERTY(Shortcuts, AsciiAroundACharacterDoesNotChangeItsValidity) {
+    const std::string middle =
+        sequence_of({"é", "€", "😀", "\xC3", "\xA9", "\xED\xA0\x80", "a"}, 2);
+    const std::string text =
+        std::string(between(0, 70), 'x') + middle + std::string(between(0, 70), 'x');
+    EXPECT_EQ(is_utf8(text), is_utf8(middle)) << text;
 }
 
 struct Sample {

@@ -6,6 +6,7 @@
 #include "data/arrow/wide_integer.hpp"
 #include "data/check.hpp"
 #include "data/codecs/json.hpp"
+#include "data/codecs/uuid.hpp"
 
 namespace rowhaul::bridge {
 namespace {
@@ -106,10 +107,6 @@ void add_decimals(const Type& type, ArrayParts& parts) {
     }
 }
 
-std::array<char, 16> uuid_bytes(std::string_view text) {
-    return load<std::array<char, 16>>(from_hex(replace_all(text, "-", "")).value().data());
-}
-
 /// `json` is valid.
 ValueError push_elements(const Type& element, std::string_view json, Values& out) {
     if (!json.starts_with('[')) return "its first index is not 1";
@@ -163,7 +160,7 @@ void add_values(const Type& type, ArrayParts& parts) {
     case Kind::integer: return add_integers(type, parts);
     case Kind::decimal: return add_decimals(type, parts);
     case Kind::uuid:
-        return parts.add(filled<std::array<char, 16>>(
+        return parts.add(filled<UuidBytes>(
             values, [&](std::size_t row) { return uuid_bytes(values.bytes(row)); }));
     default:
         if (is_list(type)) return add_lists(type, parts);

@@ -6,6 +6,7 @@
 #include "data/arrow/wide_integer.hpp"
 #include "data/codecs/calendar.hpp"
 #include "data/codecs/json.hpp"
+#include "data/codecs/uuid.hpp"
 #include "data/text_form.hpp"
 
 // A slot is an index plus its array's offset.
@@ -134,9 +135,11 @@ void ColumnImporter::push(const ArrowArray& array, std::int64_t slot, Values& ou
 
 void ColumnImporter::push_bytes(std::string_view bytes, Values& out) const {
     if (type_.kind == Kind::binary) return out.push_bytes(bytes);
-    const ValueError value_error = type_.kind == Kind::uuid
-                                       ? parser_for(type_)(type_, to_hex(bytes), out)
-                                       : parser_for(type_)(type_, bytes, out);
+    if (type_.kind == Kind::uuid && bytes.size() == sizeof(UuidBytes)) {
+        format_uuid(bytes, out.open_value());
+        return out.end_value();
+    }
+    const ValueError value_error = parser_for(type_)(type_, bytes, out);
     if (value_error != nullptr) fail("a string in it cannot be read: {}", value_error);
     if (type_.kind == Kind::json && !scan_json(bytes)) fail("a string in it is not JSON");
 }

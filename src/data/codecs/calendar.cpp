@@ -49,7 +49,25 @@ struct Cursor {
         return value;
     }
 
+    /// The usual case of `time`'s start, quickly: the seconds of HH:MM:SS, with hours below 24.
+    std::optional<std::int64_t> plain_clock() {
+        if (rest.size() < 8) return std::nullopt;
+        const std::uint64_t digits =
+            load<std::uint64_t>(rest.data()) ^ load<std::uint64_t>("00:00:00");
+        // Adding makes a byte that is too large overflow into its upper half.
+        if (((digits | (digits + 0x060A'0F06'0A0F'060D)) & 0xF0F0'F0F0'F0F0'F0F0) != 0)
+            return std::nullopt;
+        const std::uint64_t pairs = digits * 10 + (digits >> 8);
+        const auto hours = static_cast<std::int64_t>(pairs & 255);
+        if (hours > 23) return std::nullopt;
+        rest.remove_prefix(8);
+        return hours * 3600 +
+               static_cast<std::int64_t>((pairs >> 24 & 255) * 60 + (pairs >> 48 & 255));
+    }
+
     std::int32_t date() {
+        if (const auto plain = scan_plain_date(rest.substr(0, 10)))
+            return rest.remove_prefix(10), *plain;
         const bool negative = take('-');
         const bool expanded = negative || take('+');
         const int year = number(4, expanded ? 7 : 4, 5'874'897);
@@ -65,11 +83,15 @@ struct Cursor {
     }
 
     std::int64_t time(int max_hours) {
-        std::int64_t seconds = number(2, 9, max_hours) * std::int64_t{3600};
-        expect(':');
-        seconds += number(2, 2, 59) * 60;
-        if (!take(':')) return seconds * micros_per_second;
-        seconds += number(2, 2, 59);
+        const auto clock = plain_clock();
+        std::int64_t seconds = clock.value_or(0);
+        if (!clock) {
+            seconds = number(2, 9, max_hours) * std::int64_t{3600};
+            expect(':');
+            seconds += number(2, 2, 59) * 60;
+            if (!take(':')) return seconds * micros_per_second;
+            seconds += number(2, 2, 59);
+        }
         if (!take('.')) return seconds * micros_per_second;
         const auto before = rest.size();
         std::int64_t fraction = number(1, 6, 999'999);
@@ -224,7 +246,7 @@ std::optional<std::int64_t> parse_time(std::string_view text) {
     return cursor.done() ? std::optional(negative ? -time : time) : std::nullopt;
 }
 
-std::optional<ParsedTimestamp> parse_timestamp(std::string_view text) {
+[[gnu::flatten]] std::optional<ParsedTimestamp> parse_timestamp(std::string_view text) {
     if (text == "infinity") return ParsedTimestamp{plus_infinity<std::int64_t>, false};
     if (text == "-infinity") return ParsedTimestamp{minus_infinity<std::int64_t>, false};
     Cursor cursor{text};

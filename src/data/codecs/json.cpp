@@ -1,9 +1,11 @@
 #include "data/codecs/json.hpp"
 
 #include <charconv>
+#include <forward_list>
 #include <span>
 #include <vector>
 
+#include "base/lanes.hpp"
 #include "base/utf8.hpp"
 #include "data/codecs/decimal.hpp"
 
@@ -52,12 +54,30 @@ bool survives_as_machine_number(std::string_view text, const Digits& digits) {
     return digits.highest() - last < 15 && std::abs(last) <= 22;
 }
 
+bool repeats(std::span<std::string_view> keys) {
+    if (keys.size() > 12) {
+        std::ranges::sort(keys);
+        return std::ranges::adjacent_find(keys) != keys.end();
+    }
+    for (std::size_t i = 1; i < keys.size(); ++i) {
+        const auto is_same = [key = keys[i]](std::string_view other) {
+            return key.size() == other.size() && (key.empty() || key[0] == other[0]) &&
+                   key == other;
+        };
+        if (std::ranges::any_of(keys.first(i), is_same)) return true;
+    }
+    return false;
+}
+
 /// Iterative, so that depth costs no stack.
 class Scanner {
 public:
-    explicit Scanner(std::string_view text) : rest_(text) {}
-
-    std::optional<JsonTraits> run() {
+    [[gnu::flatten]] std::optional<JsonTraits> run(std::string_view text) {
+        rest_ = text;
+        traits_ = {0, false, false, false};
+        open_.clear();
+        keys_.clear();
+        unescaped_.clear();
         do {
             if (!open_or_take_value() || !close_values()) return std::nullopt;
         } while (!open_.empty());
@@ -72,7 +92,10 @@ private:
     };
 
     void skip_space() {
-        rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+        const auto is_space = [](char c) {
+            return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n');
+        };
+        while (!rest_.empty() && is_space(rest_[0])) rest_.remove_prefix(1);
     }
 
     bool take(std::string_view word) {
@@ -100,9 +123,7 @@ private:
             const Container inner = open_.back();
             if (take(",")) return inner.closer == ']' || take_key();
             if (!take({&inner.closer, 1})) return false;
-            const auto keys = std::span(keys_).subspan(inner.first_key);
-            std::ranges::sort(keys);
-            traits_.duplicate_keys |= std::ranges::adjacent_find(keys) != keys.end();
+            traits_.duplicate_keys |= repeats(std::span(keys_).subspan(inner.first_key));
             keys_.resize(inner.first_key);
             open_.pop_back();
         }
@@ -113,18 +134,31 @@ private:
         skip_space();
         auto key = rest_;
         if (!take_string()) return false;
-        keys_.push_back(take_json_string(key));
+        keys_.push_back(has_escapes_ ? unescaped_.emplace_front(take_json_string(key))
+                                     : std::string_view(key.begin() + 1, rest_.begin() - 1));
         return take(":");
+    }
+
+    void skip_plain() {
+        const auto is_special = [](Lanes bytes) {
+            return (bytes == '"') | (bytes == '\\') | (bytes < ' ');
+        };
+        for (; rest_.size() >= sizeof(Lanes); rest_.remove_prefix(sizeof(Lanes))) {
+            if (const std::uint64_t marks = marks_of(rest_.data(), is_special); marks != 0)
+                return rest_.remove_prefix(std::countr_zero(marks));
+        }
     }
 
     bool take_string() {
         if (!take("\"")) return false;
-        while (!rest_.empty() && rest_[0] != '"') {
+        has_escapes_ = false;
+        while (skip_plain(), !rest_.empty() && rest_[0] != '"') {
             if (static_cast<unsigned char>(rest_[0]) < ' ') return false;
             if (rest_[0] != '\\') {
                 rest_.remove_prefix(1);
                 continue;
             }
+            has_escapes_ = true;
             const auto point = take_escape(rest_);
             if (!point) return false;
             traits_.odd_escapes |= *point == 0 || is_surrogate(*point);
@@ -135,6 +169,11 @@ private:
     bool take_scalar() {
         if (rest_.starts_with('"')) return take_string();
         if (take("true") || take("false") || take("null")) return true;
+        // A short whole number needs no closer look.
+        const std::size_t whole = std::ranges::find_if_not(rest_, is_digit) - rest_.begin();
+        if (whole > 0 && whole < std::min(rest_.size(), 16UL) && rest_[0] != '0' &&
+            (rest_[whole] == ',' || (rest_[whole] | 32) == '}'))
+            return rest_.remove_prefix(whole), true;
         const auto text = rest_.substr(0, rest_.find_first_not_of("+-.0123456789eE"));
         const auto digits = scan_number(text);
         if (!digits || text[0] == '+' || digits->whole.empty() ||
@@ -148,15 +187,20 @@ private:
     }
 
     std::string_view rest_;
-    JsonTraits traits_{0, false, false, false};
+    JsonTraits traits_;
     std::vector<Container> open_;
-    Strings keys_;
+    std::vector<std::string_view> keys_;
+    std::forward_list<std::string> unescaped_;
+    /// Of the last string.
+    bool has_escapes_ = false;
 };
 
 }  // namespace
 
 std::optional<JsonTraits> scan_json(std::string_view text) {
-    return Scanner(text).run();
+    // It keeps its room from one text to the next.
+    thread_local Scanner scanner;
+    return scanner.run(text);
 }
 
 JsonTraits widest(const JsonTraits& a, const JsonTraits& b) {
@@ -178,12 +222,17 @@ std::string take_json_string(std::string_view& text) {
 }
 
 void write_json_string(std::string_view text, Bytes& out) {
-    const auto is_special = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
     out.put('"');
+    write_json_characters(text, out);
+    out.put('"');
+}
+
+void write_json_characters(std::string_view text, Bytes& out) {
+    const auto is_special = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
     while (true) {
         const std::size_t plain = std::ranges::find_if(text, is_special) - text.begin();
         out.append(text.substr(0, plain));
-        if (plain == text.size()) return out.put('"');
+        if (plain == text.size()) return;
         out.put('\\');
         if (const auto simple = std::string_view("\"\\\b\f\n\r\t").find(text[plain]);
             simple != text.npos) {

@@ -19,5 +19,7 @@ JsonTraits widest(const JsonTraits& a, const JsonTraits& b);
 std::string take_json_string(std::string_view& text);
 /// Appends UTF-8 text as a JSON string, with the escapes that MySQL prints: a sync relies on that.
 void write_json_string(std::string_view text, Bytes& out);
+/// The same without the quotes.
+void write_json_characters(std::string_view text, Bytes& out);
 
 }  // namespace rowhaul

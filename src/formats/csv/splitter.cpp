@@ -11,19 +11,47 @@ struct Quoted {
     bool escapes = false;
 };
 
-/// The closing quote, or `end`.
+/// The closing quote, or `end`. It is the last of the first run of quotes whose length is odd.
 const char* find_closing_quote(const char* at, const char* end, Quoted& found) {
-    for (; (at = find_break_or(at, '"')) < end; ++at) {
-        if (*at != '"') {
-            found.breaks = true;
-        } else if (at[1] != '"') {
-            return at;
-        } else {
-            found.escapes = true;
-            ++at;
-        }
+    constexpr std::uint64_t even = 0x5555'5555'5555'5555;
+    while (at < end) {
+        const std::uint64_t quotes = block_marks(at, [](Lanes bytes) { return bytes == '"'; });
+        const std::uint64_t breaks =
+            block_marks(at, [](Lanes bytes) { return (bytes == '\n') | (bytes == '\r'); });
+        // Adding a run's first bit carries to the place after it.
+        const std::uint64_t starts = quotes & ~(quotes << 1);
+        const std::uint64_t after_odd =
+            (((quotes + (starts & even)) & ~even) | ((quotes + (starts & ~even)) & even)) & ~quotes;
+        const std::uint64_t inside =
+            after_odd == 0 ? ~std::uint64_t{0} : ((after_odd & -after_odd) >> 1) - 1;
+        found.escapes |= (quotes & inside) != 0;
+        found.breaks |= (breaks & inside) != 0;
+        if (after_odd != 0) return at + std::countr_zero(after_odd) - 1;
+        // The last run may go on, so half a pair waits for the next block.
+        at += 64 - std::countl_one(quotes) % 2;
     }
     return end;
+}
+
+/// Writes up to 32 bytes past the end that it returns.
+char* copy_unescaped(std::string_view text, char* to) {
+    for (const char* from = text.begin(); from < text.end();) {
+        const auto size = static_cast<int>(std::min<std::size_t>(text.end() - from, sizeof(Lanes)));
+        std::uint64_t quotes =
+            marks_of(from, [](Lanes bytes) { return bytes == '"'; }) & ((1U << size) - 1);
+        int done = 0;
+        while (quotes != 0) {
+            const int quote = std::countr_zero(quotes);
+            store(to, load<Lanes>(from + done));
+            to += quote + 1 - done;
+            done = quote + 2;
+            quotes &= ~std::uint64_t{0} << done;
+        }
+        store(to, load<Lanes>(from + done));
+        to += std::max(size - done, 0);
+        from += std::max(size, done);
+    }
+    return to;
 }
 
 bool is_break(char c) {
@@ -110,12 +138,11 @@ void CsvSplitter::widen(TextWindow& text) const {
 }
 
 void CsvSplitter::unescape(Record& record) {
-    char* at = unescaped_.room(record.text.size());
+    char* at = unescaped_.room(record.text.size() + 2 * sizeof(Lanes));
     for (Field& field : record.fields) {
         if (field.form != Field::Form::quoted || !field.text.contains('"')) continue;
         char* const first = at;
-        for (std::size_t i = 0; i < field.text.size(); i += field.text[i] == '"' ? 2 : 1)
-            *at++ = field.text[i];
+        at = copy_unescaped(field.text, at);
         field.text = {first, at};
     }
 }

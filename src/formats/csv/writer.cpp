@@ -3,6 +3,8 @@
 #include <array>
 
 #include "base/fail.hpp"
+#include "base/lanes.hpp"
+#include "base/large_values.hpp"
 #include "base/utf8.hpp"
 #include "formats/csv/mark.hpp"
 #include "formats/csv/spreadsheet.hpp"
@@ -11,22 +13,31 @@
 namespace rowhaul {
 namespace {
 
-/// Those among which a reader may choose by the look of a file.
-constexpr std::string_view usual_delimiters = ",;|\t";
-
 struct CsvWriting {
     char delimiter;
     CsvStyle style;
     std::string_view line_end;
 };
 
+void put_plain(std::string_view text, Bytes& out) {
+    out.append(text);
+}
+
+void put_doubling_quotes(std::string_view text, Bytes& out) {
+    const std::size_t plain = std::min(text.find('"'), text.size());
+    out.append(text.substr(0, plain));
+    char* at = out.room(2 * (text.size() - plain));
+    for (const char c : text.substr(plain)) {
+        at[0] = at[1] = c;
+        at += c == '"' ? 2 : 1;
+    }
+    out.end_at(at);
+}
+
 class CsvEncoder : public Encoder {
 public:
     CsvEncoder(std::span<const Column> columns, CsvWriting layout, ByteSink sink)
-        : layout_(layout), cells_(columns.begin(), columns.end()), sink_(std::move(sink)) {
-        for (const unsigned char c : std::string(usual_delimiters) + "\"\r\n" + layout.delimiter)
-            needs_quotes_.at(c) = true;
-    }
+        : layout_(layout), cells_(columns.begin(), columns.end()), sink_(std::move(sink)) {}
 
     /// It is written with the first rows, which tell whether it needs the mark.
     void add_header(std::span<const Column> columns) { header_ = collect(columns, &Column::name); }
@@ -79,17 +90,23 @@ private:
         out_.clear();
     }
 
+    void put_pieces(std::string_view text, void (*put)(std::string_view, Bytes&)) {
+        in_pieces(text, [&](std::string_view piece) { put(piece, out_); }, [&] { flush(); });
+    }
+
     void put_row(const Batch& batch, std::size_t row) {
         const std::size_t start = out_.size();
+        bool has_value = false;
         for (std::size_t column = 0; column < cells_.size(); ++column) {
             if (column > 0) out_.put(layout_.delimiter);
             if (batch[column].is_null(row)) continue;
+            has_value = true;
             CellReader& cells = cells_[column];
             cells.is_plain() && is_exact() ? cells.format(batch[column], row, out_)
                                            : put_cell(cells.read(batch[column], row));
         }
         // A line of only separators would be skipped as an empty one.
-        if (out_.size() - start < cells_.size() && is_exact()) {
+        if (!has_value && is_exact()) {
             out_.truncate(start);
             out_.append("\\N");
             out_.fill(cells_.size() - 1, layout_.delimiter);
@@ -100,30 +117,39 @@ private:
     void put_cell(const Cell& cell) {
         if (cell.shape == Shape::bytes) {
             out_.append("\\x");
-            return append_hex(cell.text, out_);
+            return put_pieces(cell.text, append_hex);
         }
         if (cell.shape >= Shape::text) return put_text(cell.text);
         if (!is_exact() && spreadsheet_bends(cell)) out_.put('\'');
         out_.append(cell.text);
     }
 
+    /// A quote, a line's end, or any delimiter among which a reader may choose by the look of a
+    /// file.
+    bool has_special(std::string_view text) const {
+        const auto is_special = [own = static_cast<unsigned char>(layout_.delimiter)](auto c) {
+            return (c == own) | (c == ',') | (c == ';') | (c == '|') | (c == '\t') | (c == '"') |
+                   (c == '\r') | (c == '\n');
+        };
+        if (text.size() < sizeof(Lanes)) return std::ranges::any_of(text, is_special);
+        const char* const last = text.end() - sizeof(Lanes);
+        for (const char* at = text.begin(); at < last; at += sizeof(Lanes)) {
+            if (marks_of(at, is_special) != 0) return true;
+        }
+        return marks_of(last, is_special) != 0;
+    }
+
     void put_text(std::string_view text) {
         if (!is_exact()) return put_quoted(text, spreadsheet_bends({Shape::text, text}) ? "'" : "");
-        bool quoted = text.empty() || text.front() == '\\' || text.front() == ' ' ||
-                      text.back() == ' ' || text.starts_with(byte_order_mark);
-        for (const unsigned char c : text) quoted |= needs_quotes_[c];
-        quoted ? put_quoted(text) : out_.append(text);
+        const bool quoted = text.empty() || text.front() == '\\' || text.front() == ' ' ||
+                            text.back() == ' ' || text.starts_with(byte_order_mark);
+        quoted || has_special(text) ? put_quoted(text) : put_pieces(text, put_plain);
     }
 
     void put_quoted(std::string_view text, std::string_view prefix = {}) {
         out_.put('"');
         out_.append(prefix);
-        for (auto at = text.find('"'); at != std::string_view::npos; at = text.find('"')) {
-            out_.append(text.substr(0, at + 1));
-            out_.put('"');
-            text.remove_prefix(at + 1);
-        }
-        out_.append(text);
+        put_pieces(text, put_doubling_quotes);
         out_.put('"');
     }
 
@@ -132,7 +158,6 @@ private:
     Strings header_;
     std::vector<CellReader> cells_;
     ByteSink sink_;
-    std::array<bool, 256> needs_quotes_{};
     Bytes out_;
 };
 

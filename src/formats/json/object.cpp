@@ -13,7 +13,7 @@ constexpr auto too_many_keys = "the objects have more than 10,000 different keys
 constexpr auto too_deep = "it is nested more deeply than the limit of 500 levels";
 
 /// The closing quote, or else the control character that comes first.
-const char* end_of_string(const char* at, bool& escapes) {
+[[gnu::always_inline]] inline const char* end_of_string(const char* at, bool& escapes) {
     const auto is_special = [](Lanes bytes) {
         return (bytes == '"') | (bytes == '\\') | (bytes < ' ');
     };
@@ -78,7 +78,7 @@ JsonSplitter::JsonSplitter(bool trusted, const Strings& known) : trusted_(truste
     for (const std::string& key : known) place_of(key, names_.size());
 }
 
-void JsonSplitter::split(Record& record) {
+[[gnu::flatten]] void JsonSplitter::split(Record& record) {
     at_ = record.text.begin();
     end_ = record.text.end();
     rewritten_.clear();

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/fail.hpp"
+#include "base/large_values.hpp"
 #include "base/utf8.hpp"
 #include "data/codecs/json.hpp"
 #include "formats/json/null.hpp"
@@ -25,7 +26,14 @@ void put_nested(std::string_view json, Bytes& out) {
     out.end_at(std::ranges::replace_copy_if(json, out.room(json.size()), is_break, ' ').out);
 }
 
-void put_cell(const Cell& cell, Bytes& out) {
+void put_cell(const Cell& cell, Bytes& out, const std::function<void()>& drain) {
+    const auto put_pieces = [&](void (*put)(std::string_view, Bytes&)) {
+        in_pieces(
+            cell.text, [&](std::string_view piece) { put(piece, out); },
+            [&] {
+                if (drain) drain();
+            });
+    };
     switch (cell.shape) {
     case Shape::truth: return out.append(cell.text);
     case Shape::moment: return put_moment(cell.text, out);
@@ -34,15 +42,17 @@ void put_cell(const Cell& cell, Bytes& out) {
         if (is_digit(cell.text.back())) return out.append(cell.text);
         break;
     case Shape::json:
-        if (scan_json(cell.text)) return put_nested(cell.text, out);
+        if (scan_json(cell.text)) return put_pieces(put_nested);
         break;
     case Shape::bytes:
         out.append(R"("\\x)");
-        append_hex(cell.text, out);
+        put_pieces(append_hex);
         return out.put('"');
     case Shape::text: break;
     }
-    write_json_string(cell.text, out);
+    out.put('"');
+    put_pieces(write_json_characters);
+    out.put('"');
 }
 
 /// Readers of JSON keep only one value of a key, so a repeated name gets a number.
@@ -80,13 +90,16 @@ public:
         : rows_(columns, JsonRows::OwnNull::marked), frame_(frame), sink_(std::move(sink)) {}
 
     void write(const Batch& batch) override {
-        out_.clear();
+        const std::function<void()> drain = [&] {
+            sink_(out_.view());
+            out_.clear();
+        };
         for (std::size_t row = 0; row < batch.rows; ++row) {
             out_.append(std::exchange(empty_, false) ? frame_.before_first : frame_.between);
-            rows_.put(batch, row, out_);
+            rows_.put(batch, row, out_, drain);
             out_.append(frame_.after_each);
         }
-        sink_(out_.view());
+        drain();
     }
     void finish() override { sink_(empty_ ? frame_.if_empty : frame_.after_last); }
 
@@ -134,9 +147,10 @@ JsonRows::JsonRows(std::span<const Column> columns, OwnNull own_null)
     }
 }
 
-void JsonRows::put(const Batch& batch, std::size_t row, Bytes& out) {
+void JsonRows::put(const Batch& batch, std::size_t row, Bytes& out,
+                   const std::function<void()>& drain) {
     out.put('{');
-    const std::size_t start = out.size();
+    bool is_first = true;
     for (std::size_t column = 0; column < cells_.size(); ++column) {
         const bool null = batch[column].is_null(row);
         const Cell cell =
@@ -144,9 +158,9 @@ void JsonRows::put(const Batch& batch, std::size_t row, Bytes& out) {
         const bool is_own_null = cell.shape == Shape::json && trim(cell.text) == "null";
         const std::string& key = is_own_null ? own_nulls_[column] : keys_[column];
         if (key.empty()) continue;
-        if (out.size() > start) out.put(',');
+        if (!std::exchange(is_first, false)) out.put(',');
         out.append(key);
-        if (!is_own_null) put_cell(cell, out);
+        if (!is_own_null) put_cell(cell, out, drain);
     }
     out.put('}');
 }

@@ -14,7 +14,9 @@ public:
 
     JsonRows(std::span<const Column> columns, OwnNull own_null);
 
-    void put(const Batch& batch, std::size_t row, Bytes& out);
+    /// `drain` may empty `out` in the middle of a long value.
+    void put(const Batch& batch, std::size_t row, Bytes& out,
+             const std::function<void()>& drain = {});
 
 private:
     /// Each is `"name":`.

@@ -20,6 +20,16 @@ bool is_double(std::string_view number) {
     return parser_for(type)(type, number, value) == nullptr;
 }
 
+/// As a double prints itself, which shows quickly that it holds the number.
+bool is_printed_double(std::string_view number) {
+    double value = 0;
+    std::from_chars(number.begin(), number.end(), value);
+    std::array<char, 32> printed{};
+    const auto [end, failure] =
+        std::to_chars(printed.begin(), printed.end(), value, std::chars_format::fixed);
+    return failure == std::errc() && number == std::string_view(printed.begin(), end);
+}
+
 bool is_hex(char c) {
     return is_digit(c) || (c >= 'a' && c <= 'f');
 }
@@ -110,8 +120,19 @@ void ColumnGuess::add(std::span<ColumnGuess* const> guesses, const Record& recor
         text_surplus_ -= fits ? 1 : 0;
         return fits;
     }
+    if (classes_ == uuids || classes_ == instants || classes_ == timestamps) {
+        const auto moment = classes_ == uuids ? std::nullopt : real_moment(text);
+        const bool fits = classes_ == uuids
+                              ? is_canonical_uuid(text)
+                              : moment && moment->has_time &&
+                                    moment->offset_seconds.has_value() == (classes_ == instants);
+        text_surplus_ -= fits ? 1 : 0;
+        return fits;
+    }
     // Of a text column, only numbers and dates in digits still have something to tell.
-    const bool is_word = field.form <= Form::quoted && !text.empty() && text[0] > '9';
+    // A JSON string such as "false" could be mistaken.
+    const bool is_word = text.size() > (field.form == Form::string ? 5 : 0) &&
+                         field.form <= Form::string && text[0] > '9';
     if ((classes_ & texts) == 0 || !is_word) return false;
     ++text_surplus_;
     return true;
@@ -185,7 +206,8 @@ ColumnGuess::Class ColumnGuess::class_of_text(std::string_view text, bool litera
         return true;
     }
     const bool is_long = number->whole_digits + number->scale > double_digits;
-    if (is_long && !usual.beyond_doubles) return false;
+    if (is_long && !usual.beyond_doubles && (number->scale == 0 || !is_printed_double(text)))
+        return false;
     usual.add(number->whole_digits, number->scale, text.back());
     if (number->scale > 0) {
         usual.needed = true;

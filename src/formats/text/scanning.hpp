@@ -1,14 +1,10 @@
 #pragma once
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <array>
 #include <bit>
 #include <cstdint>
 
-#include "base/bytes.hpp"
+#include "base/lanes.hpp"
 
 // Searches that test many bytes at once. They read up to `scan_padding` bytes past what they find.
 
@@ -16,15 +12,12 @@ namespace rowhaul::files {
 
 constexpr std::size_t scan_padding = 128;
 
-using Lanes = unsigned char __attribute__((vector_size(16)));
-
 /// The first byte that `test` marks, which must include a line feed. It tests 16 at once.
 template <class Test>
 [[gnu::always_inline]] inline const char* find_first(const char* at, Test test) {
     for (;; at += sizeof(Lanes)) {
-        const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(test(load<Lanes>(at)));
-        if ((low | high) == 0) continue;
-        return at + (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)) / 8;
+        if (const std::uint64_t marks = marks_of(at, test); marks != 0)
+            return at + std::countr_zero(marks);
     }
 }
 
@@ -34,17 +27,11 @@ template <class Test>
         at, [byte](Lanes bytes) { return (bytes == byte) | (bytes == '\n') | (bytes == '\r'); });
 }
 
-/// One bit for each lane: its highest.
-[[gnu::always_inline]] inline std::uint64_t high_bits(Lanes lanes) {
-#ifdef __SSE2__
-    return static_cast<unsigned>(_mm_movemask_epi8(std::bit_cast<__m128i>(lanes)));
-#else
-    const auto gather = [](std::uint64_t word) {
-        return (word & 0x8080808080808080) * 0x0002040810204081 >> 56;
-    };
-    const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(lanes);
-    return gather(low) | gather(high) << 8;
-#endif
+/// One bit for each of the 64 bytes from `at` on that `test` marks.
+template <class Test>
+[[gnu::always_inline]] inline std::uint64_t block_marks(const char* at, Test test) {
+    return marks_of(at, test) | marks_of(at + 16, test) << 16 | marks_of(at + 32, test) << 32 |
+           marks_of(at + 48, test) << 48;
 }
 
 /// Gives the delimiters, CRs and LFs in turn. It marks those of 64 bytes at a time, so that finding
