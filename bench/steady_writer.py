@@ -1,7 +1,7 @@
 """Usage: steady_writer.py SOURCE TARGET ROWS TABLES RESULT_FILE SYNC_COMMAND...
 
-Commits 1,000 rows a second, one at a time and to each table in turn, while a sync runs. Writes the 99th percentile of the
-seconds from before a row's INSERT until a reader of the target has seen it.
+Commits 1,000 rows a second, one at a time and to each table in turn, while a sync runs. Writes
+the 99th percentile of the seconds from before a row's INSERT until a reader of the target sees it.
 """
 
 import subprocess

@@ -141,7 +141,11 @@ def messages(rows: int) -> Table:
     sent = f"TIMESTAMPTZ '2024-01-01Z' + n * INTERVAL '7 s' + {draw(24, 10**6)} * INTERVAL '1 us'"
     columns = (
         Column("id", "bigint", "1 + n"),
-        Column("sender", "uuid", "md5(n::text)"),
+        Column(
+            "sender",
+            "uuid",
+            "overlay(overlay(md5(n::text) PLACING '4' FROM 13) PLACING 'a' FROM 17)",
+        ),
         Column("sent_at", "timestamptz", sent),
         Column("score", "double precision", f"(1 + {draw(25, 10**9)})::float8 / 7000003"),
         Column("details", "jsonb", details),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "conformance")
+pytest.register_assert_rewrite("harness", "conformance", "loading.support", "refresh.support")
 
 from harness.databases import SqliteDatabase, database_on, serial_numbers  # noqa: E402
 from harness.duckdb_file import DuckDbDatabase  # noqa: E402

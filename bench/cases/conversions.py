@@ -75,9 +75,8 @@ def into_pg(extension: str, lab: Lab) -> Trial:
     table, path, target = table_of(lab), saved(lab, extension), lab.postgres("target")
     command = [ROWHAUL, "copy", str(path), target.url, "--into", table.name, "--key", "id"]
     ours = fresh_load(lab, "rowhaul", command, target, table, partial(save, lab, extension))
-    # Left to itself it would make the JSON text. Its binary COPY cannot write jsonb.
+    # The table is made for it, so that it has the same types.
     statements = [
-        "SET pg_use_binary_copy = false",
         f"CALL postgres_execute('target', '{table.create(with_key=False)}')",
         "CALL pg_clear_cache()",
         f"INSERT INTO target.{table.name} FROM {reading(path)}",

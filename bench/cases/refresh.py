@@ -36,7 +36,9 @@ def churn_some(source: Database, table: Table, turn: int) -> None:
     """Also one row in a thousand goes, and as many come."""
     update_some(source, table, turn)
     where = chosen(source, 1000, -turn)
-    source.execute(f"UPDATE {table.name} SET l_linenumber = l_linenumber + {10 * turn} WHERE {where}")
+    source.execute(
+        f"UPDATE {table.name} SET l_linenumber = l_linenumber + {10 * turn} WHERE {where}"
+    )
 
 
 def update_all(source: Database, table: Table, _turn: int) -> None:

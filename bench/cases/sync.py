@@ -291,7 +291,12 @@ def logged_sources(lab: Lab, name: str) -> dict[str, Target]:
 
 
 def on_empty_tables(
-    name: str, command: list[str], source: Database, target: Database, tables: Sequence[Table], *then: str
+    name: str,
+    command: list[str],
+    source: Database,
+    target: Database,
+    tables: Sequence[Table],
+    *then: str,
 ) -> Contender:
     """A contender that follows tables which were empty when the sync began."""
     undo = ExitStack()

@@ -66,6 +66,8 @@ struct TablePlan {
     bool has_room = true;
     WriteMethod method = WriteMethod::batch;
     std::string write_reason;
+    /// The bulk path is open to its rows as they come, whatever the method.
+    bool may_go_in_bulk = false;
     TableName work;
     TableName staging_table;
 

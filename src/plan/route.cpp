@@ -137,6 +137,7 @@ void choose_method(const PlanInput& input, TablePlan& table) {
         table.write_reason = obstacle;
     }
     pass_undecoded(job, input, table);
+    table.may_go_in_bulk = bulk_obstacle(input, table).empty() && !input.target.can.stages_bulk;
 }
 
 }  // namespace rowhaul

@@ -2,9 +2,7 @@ import copy
 
 import pytest
 
-pytest.register_assert_rewrite("loading.support")
-
-from loading.support import Load  # noqa: E402
+from loading.support import Load
 
 
 @pytest.fixture

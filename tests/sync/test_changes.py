@@ -232,7 +232,7 @@ def test_a_transaction_larger_than_memory_is_applied_whole(source, target, sync)
     sync.matches("--memory", "256KiB")
 
 
-def test_a_backlog_is_read_by_queries_and_the_slot_follows(source, sync):
+def test_the_slot_follows_a_backlog(source, sync):
     source.create("items", "id int PRIMARY KEY, body text")
     sync.catch_up()
     source.run(

@@ -35,9 +35,7 @@ public:
         try {
             for (const std::uint64_t end = sync_.log.end(); stream_->order() < end;) {
                 sync_.attempt.sessions.check();
-                if (stream_->read(*this) == LogPause::needs_acknowledgement &&
-                    stream_->order() < end)
-                    return false;
+                stream_->read(*this);
             }
         } catch (const ResyncRequired& resync) {
             if (resync.tables.empty()) return false;

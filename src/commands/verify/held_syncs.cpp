@@ -43,8 +43,7 @@ bool is_behind(ChangeSource& log, const SyncState& sync, std::span<const Table> 
         const std::uint64_t end = log.end();
         const auto stream = log.read(sync.log_name(), from, std::move(followed));
         ChangeAlarm alarm(*stream);
-        while (stream->order() < end && stream->read(alarm) != LogPause::needs_acknowledgement)
-            continue;
+        while (stream->order() < end) stream->read(alarm);
         return stream->order() < end;
     } catch (const ResyncRequired&) {
         return true;

@@ -95,7 +95,7 @@ public:
     std::uint64_t write(std::span<const Batch> batches) override {
         check_row_sizes(batches, columns_, server_);
         waiting_ = batches;
-        row_ = sent_ = 0;
+        row_ = column_ = offset_ = sent_ = 0;
         text_.clear();
         const auto stored =
             link_.load(sql_, [this](char* buffer, std::size_t size) { return feed(buffer, size); });
@@ -122,6 +122,15 @@ private:
         }
     }
 
+    /// Of a long value. Returns whether that was its last.
+    bool format_piece(std::size_t column, std::string_view value) {
+        Values piece(0);
+        piece.push_bytes(value.substr(offset_, piece_bytes));
+        formatters_[column](columns_[column].type, piece, 0, text_);
+        offset_ = offset_ + piece_bytes < value.size() ? offset_ + piece_bytes : 0;
+        return offset_ == 0;
+    }
+
     void format_rows() {
         text_.clear();
         sent_ = 0;
@@ -132,18 +141,26 @@ private:
                 row_ = 0;
                 continue;
             }
-            if (row_ == 0) choose_formatters(batch);
-            for (std::size_t column = 0; column < formatters_.size(); ++column) {
+            if (row_ == 0 && offset_ == 0) choose_formatters(batch);
+            for (std::size_t column = std::exchange(column_, 0); column < formatters_.size();
+                 ++column) {
                 const Values& values = batch[column];
-                values.is_null(row_)
-                    ? text_.append("\\N")
-                    : formatters_[column](columns_[column].type, values, row_, text_);
+                if (values.is_null(row_)) {
+                    text_.append("\\N");
+                } else if (values.width() != 0 || values.bytes(row_).size() <= piece_bytes)
+                    [[likely]] {
+                    formatters_[column](columns_[column].type, values, row_, text_);
+                } else if (!format_piece(column, values.bytes(row_))) {
+                    return void(column_ = column);
+                }
                 text_.put('\t');
             }
             text_.data()[text_.size() - 1] = '\n';
             ++row_;
         }
     }
+
+    static constexpr std::size_t piece_bytes = mebibyte;
 
     Link& link_;
     const Server& server_;
@@ -152,6 +169,9 @@ private:
     std::vector<Formatter> formatters_;
     std::span<const Batch> waiting_;
     std::size_t row_ = 0;
+    /// Where the row goes on, within a long value.
+    std::size_t column_ = 0;
+    std::size_t offset_ = 0;
     Bytes text_;
     std::size_t sent_ = 0;
 };

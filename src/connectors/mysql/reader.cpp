@@ -1,6 +1,7 @@
 #include "connectors/mysql/reader.hpp"
 
 #include "base/fail.hpp"
+#include "base/large_values.hpp"
 #include "connectors/mysql/codec.hpp"
 
 namespace rowhaul::mysql {
@@ -47,6 +48,7 @@ public:
                 break;
             }
             decoder_->decode(packet, builder_.columns());
+            if (length > large_value_bytes) discard_pages(packet);
             builder_.end_row(length);
             link_.took(length);
         }

@@ -99,17 +99,20 @@ void Catalog::learn_types(const std::set<TypeCatalog::Key>& keys) {
 std::vector<Referrer> Catalog::referrers(const TableName& table) {
     std::vector<Referrer> found;
     std::string last;
-    for (const Row& row : link_.query(R"(
+    for (const Row& row : link_.look_up(R"(
             SELECT k.oid, n.nspname, c.relname, a.attname, b.attname
             FROM pg_constraint k JOIN pg_class c ON c.oid = k.conrelid JOIN pg_namespace n ON n.oid = c.relnamespace
             CROSS JOIN generate_subscripts(k.conkey, 1) part
             JOIN pg_attribute a ON (a.attrelid, a.attnum) = (k.conrelid, k.conkey[part])
             JOIN pg_attribute b ON (b.attrelid, b.attnum) = (k.confrelid, k.confkey[part])
-            WHERE k.contype = 'f' AND k.conparentid = 0 AND k.confrelid IN (
-              SELECT $1::regclass UNION SELECT relid FROM pg_partition_tree($1::regclass)
-              UNION SELECT pg_partition_ancestors($1::regclass))
+            WHERE k.contype = 'f' AND k.conparentid = 0 AND k.oid = ANY (ARRAY(
+                SELECT objid FROM pg_depend
+                WHERE (classid, refclassid, deptype) = ('pg_constraint'::regclass, 'pg_class'::regclass, 'n')
+                  AND refobjid = ANY ($1::regclass::oid
+                    || ARRAY(SELECT relid::oid FROM pg_partition_tree($1::regclass))
+                    || ARRAY(SELECT pg_partition_ancestors($1::regclass)::oid))))
             ORDER BY k.oid, part)",
-                                      {dialect_.qualified(table)})) {
+                                        {dialect_.qualified(table)})) {
         if (std::exchange(last, row.text(0)) != row.text(0))
             found.push_back({{row.text(1), row.text(2)}, {.parent = table}});
         found.back().key.columns.push_back(row.text(3));

@@ -1,8 +1,10 @@
 #include "connectors/postgres/codec.hpp"
 
+#include "base/large_values.hpp"
 #include "connectors/postgres/numeric.hpp"
 #include "connectors/postgres/types.hpp"
 #include "data/codecs/calendar.hpp"
+#include "data/codecs/uuid.hpp"
 #include "io/wire.hpp"
 
 namespace rowhaul::postgres {
@@ -27,15 +29,14 @@ void decode_bytes(const Type&, std::string_view field, Values& out) {
     out.push_bytes(field);
 }
 
+void decode_jsonb(const Type&, std::string_view field, Values& out) {
+    WireReader in(field);
+    in.byte();
+    out.push_bytes(in.rest());
+}
+
 void decode_uuid(const Type&, std::string_view field, Values& out) {
-    field = WireReader(field).bytes(16);
-    char* at = out.open_value().room(36);
-    for (std::size_t i = 0; i < 16; ++i) {
-        if (i == 4 || i == 6 || i == 8 || i == 10) *at++ = '-';
-        *at++ = "0123456789abcdef"[field[i] >> 4 & 15];
-        *at++ = "0123456789abcdef"[field[i] & 15];
-    }
-    out.open_value().end_at(at);
+    format_uuid(WireReader(field).bytes(16), out.open_value());
     out.end_value();
 }
 
@@ -55,13 +56,6 @@ void put_field(T value, Bytes& out) {
     store(at, std::byteswap(std::int32_t{sizeof value}));
     store(at + 4, std::byteswap(value));
     out.end_at(at + 4 + sizeof value);
-}
-
-void put_length(std::size_t length, Bytes& out) {
-    constexpr std::size_t largest = (1 << 30) - 1024;
-    if (length > largest)
-        fail(ErrorKind::bad_row, "a value is larger than PostgreSQL's limit of 1 GB");
-    out.put_big_endian(static_cast<std::int32_t>(length));
 }
 
 template <class OnWire, class Stored>
@@ -101,15 +95,8 @@ void encode_interval(const Type&, const Values& values, std::size_t row, Bytes& 
 }
 
 void encode_uuid(const Type&, const Values& values, std::size_t row, Bytes& out) {
-    const auto nibble = [](char digit) {
-        return digit <= '9' ? digit - '0' : (digit | 32) - 'a' + 10;
-    };
-    const auto digits = values.bytes(row);
     put_length(16, out);
-    for (std::size_t i = 0; i < digits.size(); i += 2) {
-        if (digits[i] == '-') ++i;
-        out.put(static_cast<char>(nibble(digits[i]) << 4 | nibble(digits[i + 1])));
-    }
+    out.put(uuid_bytes(values.bytes(row)));
 }
 
 void encode_bits(const Type&, const Values& values, std::size_t row, Bytes& out) {
@@ -126,6 +113,13 @@ void encode_bits(const Type&, const Values& values, std::size_t row, Bytes& out)
 }
 
 }  // namespace
+
+void put_length(std::size_t length, Bytes& out) {
+    constexpr std::size_t largest = (1 << 30) - 1024;
+    if (length > largest)
+        fail(ErrorKind::bad_row, "a value is larger than PostgreSQL's limit of 1 GB");
+    out.put_big_endian(static_cast<std::int32_t>(length));
+}
 
 Decoder decoder_for(const Type& type) {
     if (type.kind == Kind::opaque || type.kind == Kind::other) return decode_bytes;
@@ -145,12 +139,7 @@ Decoder decoder_for(const Type& type) {
     case uuid: return decode_uuid;
     case bit:
     case varbit: return decode_bits;
-    case jsonb:
-        return [](const Type&, std::string_view field, Values& out) {
-            WireReader in(field);
-            in.byte();
-            out.push_bytes(in.rest());
-        };
+    case jsonb: return decode_jsonb;
     case numeric:
         if (is_packed_decimal(type)) {
             return [](const Type& decimal, std::string_view field, Values& out) {
@@ -201,7 +190,7 @@ Encoder encoder_for(const Type& type) {
 RowDecoder::RowDecoder(std::vector<Type> types)
     : types_(std::move(types)), decoders_(collect(types_, decoder_for)) {}
 
-void RowDecoder::decode(std::string_view fields, std::span<Values> out) const {
+void RowDecoder::decode(std::string_view fields, std::span<Values> out, bool consumes) const {
     const char* at = fields.begin();
     for (std::size_t column = 0; column < decoders_.size(); ++column) {
         const bool has_length = fields.end() - at >= 4;
@@ -211,6 +200,13 @@ void RowDecoder::decode(std::string_view fields, std::span<Values> out) const {
         at += 4;
         if (length < 0) {
             out[column].push_null();
+        } else if (consumes && std::cmp_greater(length, large_value_bytes) &&
+                   (decoders_[column] == decode_bytes || decoders_[column] == decode_jsonb))
+            [[unlikely]] {
+            const std::string_view field(std::exchange(at, at + length), length);
+            move_bytes(field.substr(decoders_[column] == decode_jsonb ? 1 : 0),
+                       out[column].open_value());
+            out[column].end_value();
         } else {
             decoders_[column](types_[column], {at, static_cast<std::size_t>(length)}, out[column]);
             at += length;

@@ -13,6 +13,8 @@ using Decoder = void (*)(const Type& type, std::string_view field, Values& out);
 /// Writes the field's length, then its bytes.
 using Encoder = void (*)(const Type& type, const Values& values, std::size_t row, Bytes& out);
 
+/// Refuses one that the server would.
+void put_length(std::size_t length, Bytes& out);
 Decoder decoder_for(const Type& type);
 Encoder encoder_for(const Type& type);
 
@@ -20,7 +22,8 @@ Encoder encoder_for(const Type& type);
 class RowDecoder {
 public:
     explicit RowDecoder(std::vector<Type> types);
-    void decode(std::string_view fields, std::span<Values> out) const;
+    /// With `consumes`, it may spoil `fields`.
+    void decode(std::string_view fields, std::span<Values> out, bool consumes = false) const;
 
 private:
     std::vector<Type> types_;

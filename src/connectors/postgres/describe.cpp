@@ -45,7 +45,8 @@ SELECT c.relname, i.indisprimary, i.indisunique, pg_get_constraintdef(k.oid), pg
        i.indexprs IS NULL AND i.indpred IS NULL AND m.amname IN ('btree', 'hash') AND NOT i.indisexclusion,
        a.attname, i.indoption[part] & 1
 FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_am m ON m.oid = c.relam
-LEFT JOIN pg_constraint k ON k.conindid = c.oid AND k.contype IN ('p', 'u', 'x')
+LEFT JOIN pg_constraint k ON (k.conrelid, k.conindid) = (i.indrelid, c.oid)
+  AND k.contype IN ('p', 'u', 'x')
 CROSS JOIN generate_series(0, i.indnkeyatts - 1) part
 LEFT JOIN pg_attribute a ON (a.attrelid, a.attnum) = (i.indrelid, i.indkey[part])
 WHERE i.indrelid = :table AND i.indisvalid ORDER BY c.relname, part)";
@@ -144,7 +145,7 @@ Table Catalog::describe(const TableName& name) {
                             triggers_sql, partitions_sql, inheritance_sql})
         queries.push_back({replace_all(sql, ":table", table_id_sql), {name.schema, name.name}});
     queries.push_back({usual_search_path});
-    const auto found = link_.query_all(queries);
+    const auto found = link_.look_up_all(queries);
     if (found[1].empty()) fail("table {} does not exist", name.dotted());
     const Row& row = found[1][0];
     const std::string kind = row.text(1);

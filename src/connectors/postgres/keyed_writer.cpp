@@ -8,13 +8,6 @@
 namespace rowhaul::postgres {
 namespace {
 
-/// Each statement is planned once, and then looks its rows up whatever the table's size was.
-constexpr auto plan_lookups_sql = R"(
-SELECT set_config('plan_cache_mode', CASE WHEN $1 THEN 'force_generic_plan' END, true),
-  set_config('enable_seqscan', off, true), set_config('enable_hashjoin', off, true),
-  set_config('enable_mergejoin', off, true), set_config('enable_material', off, true)
-FROM (SELECT CASE WHEN $1 THEN 'off' END) s(off))";
-
 std::string keyed_sql(const Dialect& dialect, const KeyedStatement& statement,
                       const std::string& query) {
     using enum KeyedStatement::Action;
@@ -72,19 +65,17 @@ public:
     std::vector<std::uint64_t> finish() override {
         if (!pipeline_) return {};
         const auto pipeline = std::move(pipeline_);
-        pipeline->send({plan_lookups_sql, {"f"}});
-        const auto results = pipeline->finish();
-        return collect(std::span(results).subspan(own_answers_, results.size() - own_answers_ - 1),
+        pipeline->plan_lookups(false);
+        return collect(pipeline->finish(),
                        [](const Result& result) { return rows_written(result.get()); });
     }
 
 private:
     void begin() {
         pipeline_ = std::make_unique<Pipeline>(link_);
-        pipeline_->send({plan_lookups_sql, {"t"}});
-        own_answers_ = has_outgrown_plans_ ? 2 : 1;
+        pipeline_->plan_lookups(true);
         // A plan for a table that was all but empty may still read it whole.
-        if (std::exchange(has_outgrown_plans_, false)) pipeline_->send({"DISCARD PLANS"});
+        if (std::exchange(has_outgrown_plans_, false)) pipeline_->send({"DISCARD PLANS"}, false);
     }
 
     struct Prepared {
@@ -99,8 +90,7 @@ private:
     const Dialect& dialect_;
     std::deque<Prepared> statements_;
     std::unique_ptr<Pipeline> pipeline_;
-    /// How many of the pipeline's first answers are not the caller's.
-    std::size_t own_answers_ = 0;
+
     bool has_outgrown_plans_ = false;
 };
 

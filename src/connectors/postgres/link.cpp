@@ -213,6 +213,14 @@ std::vector<Rows> Link::query_all(std::span<const BoundSql> queries) {
     return collect(pipeline.finish(), rows_of);
 }
 
+std::vector<Rows> Link::look_up_all(std::span<const BoundSql> queries) {
+    Pipeline pipeline(*this);
+    pipeline.plan_lookups(true);
+    for (const BoundSql& query : queries) pipeline.send(query);
+    pipeline.plan_lookups(false);
+    return collect(pipeline.finish(), rows_of);
+}
+
 Result Link::checked(PGresult* result) const {
     Result owned(result);
     if (PQresultStatus(result) == PGRES_FATAL_ERROR) throw error_of(result);

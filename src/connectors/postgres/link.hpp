@@ -51,6 +51,12 @@ public:
     Rows query(const std::string& sql, const Strings& values = {});
     /// In one round trip. Each statement stays prepared, so their texts must be few.
     std::vector<Rows> query_all(std::span<const BoundSql> queries);
+    /// The same for questions about single objects. They use the catalog's indexes whatever its
+    /// statistics say, so that many tables cost no more each than few.
+    std::vector<Rows> look_up_all(std::span<const BoundSql> queries);
+    Rows look_up(const std::string& sql, const Strings& values) {
+        return look_up_all(std::array{BoundSql{sql, values}})[0];
+    }
     /// As `run`, but the result may be an error, and a pooler is not allowed for.
     Result send(const std::string& sql, const Strings& values = {});
     /// These go around a statement that is sent by `handle`. `finish_statement` calls the second,

@@ -18,14 +18,24 @@ void Pipeline::send_prepare(const std::string& name, const std::string& sql,
                             std::span<const Oid> types) {
     link_.check_sent(PQsendPrepare(link_.handle(), name.c_str(), sql.c_str(),
                                    static_cast<int>(types.size()), types.data()));
-    answers_.emplace_back(name);
+    answers_.push_back({false, name});
 }
 
-void Pipeline::send(const BoundSql& statement) {
+void Pipeline::plan_lookups(bool on) {
+    // NULL stands for the session's default.
+    constexpr auto sql = R"(
+SELECT set_config('plan_cache_mode', CASE WHEN $1 THEN 'force_generic_plan' END, true),
+  set_config('enable_seqscan', off, true), set_config('enable_hashjoin', off, true),
+  set_config('enable_mergejoin', off, true), set_config('enable_material', off, true)
+FROM (SELECT CASE WHEN $1 THEN 'off' END) s(off))";
+    send({sql, {on ? "t" : "f"}}, false);
+}
+
+void Pipeline::send(const BoundSql& statement, bool wants_answer) {
     link_.check_sent(PQsendQueryPrepared(link_.handle(), prepare(statement.sql).c_str(),
                                          static_cast<int>(statement.values.size()),
                                          c_strings(statement.values).data(), nullptr, nullptr, 0));
-    answers_.emplace_back();
+    answers_.push_back({wants_answer});
 }
 
 void Pipeline::send_binary(const std::string& name, std::span<const Bytes> values) {
@@ -44,13 +54,13 @@ std::vector<Result> Pipeline::finish() {
     link_.check_sent(PQpipelineSync(connection));
     std::vector<Result> results;
     std::optional<Error> failure;
-    for (const auto& prepared : answers_) {
+    for (const Answer& answer : answers_) {
         Result result(PQgetResult(connection));
         if (!failure && PQresultStatus(result.get()) == PGRES_FATAL_ERROR)
             failure = link_.error_of(result.get());
         if (PQstatus(connection) == CONNECTION_BAD) throw failure.value_or(link_.error_of(nullptr));
-        if (!prepared) results.push_back(std::move(result));
-        if (prepared && failure) link_.prepared.erase(*prepared);
+        if (answer.is_wanted) results.push_back(std::move(result));
+        if (failure) link_.prepared.erase(answer.prepares);
         // Each statement's results end with none.
         PQclear(PQgetResult(connection));
     }

@@ -15,9 +15,12 @@ public:
     void prepare_unnamed(const std::string& sql, std::span<const Oid> types) {
         send_prepare("", sql, types);
     }
-    void send(const BoundSql& statement);
+    void send(const BoundSql& statement, bool wants_answer = true);
+    /// Has the following statements planned once, and by indexes, whatever the tables' sizes; or
+    /// ends that.
+    void plan_lookups(bool on);
     void send_binary(const std::string& name, std::span<const Bytes> values);
-    /// One for each statement that was sent. The link is then as before, also if this throws.
+    /// One for each `send` and `send_binary`. The link is then as before, also if this throws.
     std::vector<Result> finish();
 
 private:
@@ -25,8 +28,13 @@ private:
 
     Link& link_;
     WatchedSocket::Wait waiting_;
-    /// For each answer to come: the name that it prepares, if it is no statement's.
-    std::vector<std::optional<std::string>> answers_;
+    struct Answer {
+        bool is_wanted = true;
+        /// The name of the statement that it prepares, if any.
+        std::string prepares;
+    };
+
+    std::vector<Answer> answers_;
 };
 
 }  // namespace rowhaul::postgres

@@ -1,6 +1,7 @@
 #include "connectors/postgres/reader.hpp"
 
 #include "base/format.hpp"
+#include "base/large_values.hpp"
 #include "connectors/postgres/codec.hpp"
 #include "connectors/postgres/dialect/dialect.hpp"
 #include "connectors/postgres/dialect/rendering.hpp"
@@ -61,8 +62,13 @@ private:
         if (std::exchange(first_, false)) row = row.substr(header_bytes);
         if (row.size() <= 2) return;
         row.remove_prefix(2);
-        whole_rows_ ? builder_.columns()[0].push_bytes(row)
-                    : decoder_.decode(row, builder_.columns());
+        if (whole_rows_) {
+            Bytes& out = builder_.columns()[0].open_value();
+            row.size() > large_value_bytes ? move_bytes(row, out) : out.append(row);
+            builder_.columns()[0].end_value();
+        } else {
+            decoder_.decode(row, builder_.columns(), true);
+        }
         builder_.end_row(row.size());
         link_.took(length);
     }

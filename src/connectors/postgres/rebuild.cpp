@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// All that the catalog says of the table $1, but for ids, files and statistics.
+/// All that the catalog says of the table $1, but for ids, versions, files and statistics.
 constexpr auto definition_sql = R"(
 WITH t AS (SELECT *, oid AS id FROM pg_class WHERE oid = $1::regclass),
 parts AS (
@@ -29,7 +29,8 @@ SELECT jsonb_build_array(CASE WHEN relkind <> 't' THEN relname END, relkind, rel
   FROM parts p WHERE relkind <> 't' OR reloptions IS NOT NULL
 UNION ALL
 SELECT concat_ws(' ', row_number() OVER (ORDER BY attnum), pg_get_expr(adbin, adrelid),
-    to_jsonb(a) - '{attrelid,attnum,atthasmissing,attmissingval,attcacheoff}'::text[],
+    to_jsonb(a) - '{attrelid,attnum,atthasmissing,attmissingval,attcacheoff,attoptions}'::text[],
+    ARRAY(SELECT o FROM unnest(attoptions) o WHERE NOT starts_with(o, 'pg_attver=')),
     col_description(id, attnum))
   FROM t JOIN pg_attribute a ON attrelid = id AND attnum > 0 AND NOT attisdropped
   LEFT JOIN pg_attrdef ON (adrelid, adnum) = (id, attnum)

@@ -20,7 +20,7 @@ RowEncoder::RowEncoder(std::span<const Type> fields, std::size_t undecoded)
     : field_count_(static_cast<std::int16_t>(fields.size())) {
     if (undecoded > 0) {
         lanes_.push_back(
-            {{}, Form::other, [](const Type&, const Values& rows, std::size_t row, Bytes& out) {
+            {{}, Form::fields, [](const Type&, const Values& rows, std::size_t row, Bytes& out) {
                  out.append(rows.bytes(row));
              }});
     }
@@ -37,6 +37,27 @@ RowEncoder::Form RowEncoder::form_of(const Type& type) {
     case date: return Form::date;
     case numeric: return is_packed_decimal(type) ? Form::numeric : Form::other;
     default: return Form::other;
+    }
+}
+
+void RowEncoder::encode_apart(const Batch& batch, std::size_t row, Bytes& out,
+                              const std::function<void(std::string_view)>& send) const {
+    out.put_big_endian(field_count_);
+    for (std::size_t column = 0; column < lanes_.size(); ++column) {
+        const Lane& lane = lanes_[column];
+        const Values& values = batch[column];
+        const bool is_jsonb = lane.form == Form::other && lane.type.wire == jsonb;
+        const bool is_plain = lane.form == Form::bytes || lane.form == Form::fields || is_jsonb;
+        if (values.is_null(row)) {
+            out.put(std::int32_t{-1});
+        } else if (!is_plain || values.bytes(row).size() < 32 * kibibyte) {
+            lane.encode(lane.type, values, row, out);
+        } else {
+            if (lane.form != Form::fields)
+                put_length(values.bytes(row).size() + (is_jsonb ? 1 : 0), out);
+            if (is_jsonb) out.put('\1');
+            send(values.bytes(row));
+        }
     }
 }
 

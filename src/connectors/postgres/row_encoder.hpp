@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "connectors/postgres/codec.hpp"
 
 namespace rowhaul::postgres {
@@ -14,8 +16,12 @@ public:
     /// From `row` on, until `out` has `enough` bytes. Returns the next row.
     std::size_t encode(const Batch& batch, std::size_t row, Bytes& out, std::size_t enough) const;
 
+    /// One row, whose long values go to `send` as they are, each after what is in `out`.
+    void encode_apart(const Batch& batch, std::size_t row, Bytes& out,
+                      const std::function<void(std::string_view)>& send) const;
+
 private:
-    enum class Form { int32, int64, date, numeric, bytes, other };
+    enum class Form { int32, int64, date, numeric, bytes, fields, other };
     struct Lane {
         Type type;
         Form form;

@@ -52,7 +52,7 @@ std::string Catalog::sequence_named_in(const std::string& expression, const std:
 }
 
 Identity Catalog::identity_of(const std::string& sequence) {
-    const Row row = link_.query_all(std::array{BoundSql{sequence_sql, {sequence}}})[0].at(0);
+    const Row row = link_.look_up(sequence_sql, {sequence}).at(0);
     Identity identity{.increment = row.integer(2),
                       .sequence = {row.text(0), row.text(1)},
                       .sequence_options = row.text(4)};

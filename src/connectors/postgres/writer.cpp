@@ -1,6 +1,7 @@
 #include "connectors/postgres/writer.hpp"
 
 #include "base/fail.hpp"
+#include "base/large_values.hpp"
 #include "base/units.hpp"
 #include "connectors/postgres/column_arrays.hpp"
 #include "connectors/postgres/row_encoder.hpp"
@@ -22,10 +23,7 @@ public:
         : link_(link),
           sql_(formatted("COPY {} FROM STDIN (FORMAT binary)",
                          table_and_columns(dialect, destination))),
-          encoder_(types_of(destination.columns), destination.undecoded_columns),
-          ready_fields_(destination.undecoded_columns == destination.columns.size()
-                            ? destination.undecoded_columns
-                            : 0) {}
+          encoder_(types_of(destination.columns), destination.undecoded_columns) {}
 
     std::uint64_t write(std::span<const Batch> batches) override {
         const auto waiting = link_.wait();
@@ -50,15 +48,15 @@ public:
 private:
     void send_rows(const Batch& batch) {
         constexpr std::size_t enough = 128 * kibibyte;
-        const bool spares_copy = ready_fields_ > 0 && batch.memory() >= batch.rows * enough;
+        const bool spares_copies =
+            batch.memory() >= std::min(batch.rows * enough, large_value_bytes);
+        const auto send_value = [&](std::string_view value) {
+            flush();
+            send(value);
+        };
         for (std::size_t row = 0; row < batch.rows;) {
-            if (spares_copy) {
-                buffer_.put_big_endian(ready_fields_);
-                flush();
-                send(batch[0].bytes(row++));
-                continue;
-            }
-            row = encoder_.encode(batch, row, buffer_, enough);
+            spares_copies ? encoder_.encode_apart(batch, row++, buffer_, send_value)
+                          : void(row = encoder_.encode(batch, row, buffer_, enough));
             if (buffer_.size() >= enough) flush();
         }
     }
@@ -83,8 +81,7 @@ private:
     Link& link_;
     std::string sql_;
     RowEncoder encoder_;
-    /// The number of fields, if whole rows come undecoded.
-    std::int16_t ready_fields_;
+
     Bytes buffer_;
 };
 

@@ -170,12 +170,46 @@ Statements SqliteDialect::create(const NewTable& created) const {
                        table.native_options)}};
 }
 
+Statements SqliteDialect::renames(std::span<const NewTable> tables) const {
+    std::vector<NewTable> moved;
+    std::ranges::copy_if(tables, std::back_inserter(moved),
+                         [](const NewTable& each) { return each.work != each.table.name; });
+    // Each ALTER TABLE parses the whole schema again.
+    if (moved.size() <= 16) {
+        return collect(moved, [&](const NewTable& each) {
+            return Statement{formatted("ALTER TABLE {} RENAME TO {}", qualified(each.work),
+                                       qualified(each.table.name))};
+        });
+    }
+    const auto names = [&](const NewTable& each) {
+        return formatted("({}, {}, {})", literal(each.work.name), literal(each.table.name.name),
+                         literal(qualified(each.table.name)));
+    };
+    const std::string with_names =
+        formatted("WITH m (work, own, quoted) AS (VALUES {}) ", join(moved, ", ", names));
+    // Nothing refers to a work table's name, which is its statement's first. Reading the schema
+    // again then shows that it is sound.
+    Statements steps{
+        {"PRAGMA writable_schema = ON"},
+        {with_names +
+         "UPDATE sqlite_schema SET name = replace(name, work, own), tbl_name = own, sql = 'CREATE "
+         "TABLE ' || quoted || substr(sql, instr(sql, ' (')) FROM m WHERE tbl_name = work"},
+        {"PRAGMA writable_schema = RESET; SELECT 1 FROM sqlite_schema LIMIT 1"}};
+    const auto counts_ids = [](const NewTable& each) {
+        return std::ranges::any_of(each.table.columns, [](const Column& column) {
+            return column.identity && !column.identity->reuses_ids;
+        });
+    };
+    if (std::ranges::any_of(moved, counts_ids))
+        steps.push_back(
+            {with_names + "UPDATE sqlite_sequence SET name = own FROM m WHERE name = work"});
+    return steps;
+}
+
 Statements SqliteDialect::publish(std::span<const NewTable> tables) const {
-    Statements steps;
+    Statements steps = renames(tables);
     for (const auto& [table, work] : tables) {
         const std::string name = qualified(table.name);
-        if (work != table.name)
-            steps.push_back({formatted("ALTER TABLE {} RENAME TO {}", qualified(work), name)});
         // An index cannot be renamed, and there is only one writer, so they are made here.
         for (const Index& index : table.indexes) {
             if (index.constraint) continue;
@@ -209,6 +243,8 @@ Statements SqliteDialect::continue_identities(const Table& table) const {
 }
 
 MaybeSql SqliteDialect::analyze(const Table& table) const {
+    // It reads all tables' statistics again, and no plan for so few rows is slow.
+    if (table.estimated_rows < 1000) return std::nullopt;
     return "ANALYZE " + qualified(table.name);
 }
 

@@ -31,12 +31,16 @@ public:
     Type position_type() const override;
     std::string create_staging(const TableName& name, std::span<const Column> columns,
                                bool temporary) const override;
+    Strings prepare_staging(const TableName& name, const Strings& key) const override;
     std::string update_from(const Table& table, const TableName& staging, const Strings& columns,
                             const std::string& condition, bool indexed) const override;
     std::string insert_into(const TableName& table, const Strings& columns) const override;
     std::string identical(const std::string& row, std::span<const Column> columns) const override;
     std::string fingerprint(std::span<const Column> columns) const override;
     MaybeSql check_foreign_keys(bool on) const override;
+
+private:
+    Statements renames(std::span<const NewTable> tables) const;
 };
 
 }  // namespace rowhaul::sqlite

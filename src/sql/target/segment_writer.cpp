@@ -1,6 +1,7 @@
 #include "sql/target/segment_writer.hpp"
 
 #include "base/fail.hpp"
+#include "base/large_values.hpp"
 #include "pipeline/bad_rows.hpp"
 #include "sql/target/steps.hpp"
 
@@ -9,12 +10,11 @@ namespace rowhaul {
 SegmentWriter::SegmentWriter(Run& run, TableRun& table, Connection& target)
     : run_(run), table_(table), target_(target) {
     const TablePlan& plan = table.plan;
-    Destination destination{plan.first_stop(), plan.written, plan.is_bulk(),
-                            plan.job.write_batch_rows,
-                            plan.source.whole_rows ? plan.written.size() : 0};
-    destination.is_revocable = plan.is_staged() || plan.target.transactional;
-    if (table.has_positions()) destination.columns.push_back(target.dialect().written_position());
-    writer_ = target.write(destination);
+    destination_ = {plan.first_stop(), plan.written, plan.is_bulk(), plan.job.write_batch_rows,
+                    plan.source.whole_rows ? plan.written.size() : 0};
+    destination_.is_revocable = plan.is_staged() || plan.target.transactional;
+    if (table.has_positions()) destination_.columns.push_back(target.dialect().written_position());
+    writer_ = target.write(destination_);
 }
 
 std::uint64_t SegmentWriter::write(const Segment& segment) {
@@ -44,7 +44,15 @@ std::uint64_t SegmentWriter::write_alone(const Segment& segment,
 }
 
 void SegmentWriter::store(std::span<const Batch> batches) {
-    if (writer_->write(batches) != count_rows(batches))
+    // A statement's parameters are copied twice on their way, and a stream is not.
+    const auto is_huge = [](const Batch& batch) { return batch.memory() > 4 * large_value_bytes; };
+    std::unique_ptr<Writer> streaming;
+    if (table_.plan.may_go_in_bulk && std::ranges::any_of(batches, is_huge)) {
+        Destination in_bulk = destination_;
+        in_bulk.bulk = true;
+        streaming = target_.write(in_bulk);
+    }
+    if ((streaming ? streaming : writer_)->write(batches) != count_rows(batches))
         fail(ErrorKind::bad_row, "a trigger or rule of the table kept it out");
 }
 

@@ -29,6 +29,7 @@ private:
     Run& run_;
     TableRun& table_;
     Connection& target_;
+    Destination destination_;
     std::unique_ptr<Writer> writer_;
     bool has_met_bad_row_ = false;
 };

@@ -135,7 +135,7 @@ bool has_older_row(Link& link, const std::string& relation, const std::string& t
 PublishedTable published(Link& link, const Dialect& dialect, LoggedTable followed) {
     const std::string name = dialect.qualified(followed.table.name);
     PublishedTable table{std::move(followed)};
-    for (const Row& row : link.query(attributes_sql, {name})) {
+    for (const Row& row : link.look_up(attributes_sql, {name})) {
         table.attributes.push_back({row.text(0), static_cast<std::uint32_t>(row.integer(1)),
                                     static_cast<std::int32_t>(row.integer(2)), row.text(3),
                                     row.text(4)});
@@ -151,7 +151,7 @@ PublishedTable published(Link& link, const Dialect& dialect, LoggedTable followe
                 generated.inputs.push_back(input.name);
         }
     }
-    for (const Row& row : link.query(relations_sql, {name}))
+    for (const Row& row : link.look_up(relations_sql, {name}))
         table.relations[row.integer(0)].push_back(row.text(1));
     return table;
 }

@@ -15,8 +15,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A slow target must not make the walsender give up.
-constexpr auto stream_sql = "SET wal_sender_timeout = 0; SET work_mem = '64MB'";
+/// A slow target must not make the walsender give up, and a large transaction is slow on disk.
+constexpr auto stream_sql = R"(
+SET wal_sender_timeout = 0;
+SELECT set_config(name, '256MB', false) FROM pg_settings
+WHERE name = 'logical_decoding_work_mem' AND source = 'default')";
 
 class PostgresLog : public ChangeSource {
 public:
@@ -145,10 +148,8 @@ public:
         std::vector<PublishedTable> found;
         for (LoggedTable& table : tables)
             found.push_back(published(link_, dialect_, std::move(table)));
-        return open_stream(
-            {link_, dialect_, [this](bool replication) { return connect(replication); },
-             check_catalog},
-            name, from, std::move(found));
+        return open_stream({link_, dialect_, [this] { return connect(); }, check_catalog}, name,
+                           from, std::move(found));
     }
 
     LogStatus status(const std::string& name, const LogPosition& position) override {
@@ -213,9 +214,9 @@ private:
         link_.run(formatted("ALTER PUBLICATION {} SET TABLE {}", name, join(tables, ", ", only)));
     }
 
-    std::shared_ptr<Link> connect(bool replication) {
+    std::shared_ptr<Link> connect() {
         Settings settings = settings_;
-        if (replication) settings["replication"] = "database";
+        settings["replication"] = "database";
         auto link = std::make_shared<Link>(settings);
         link->run(formatted("{}; {}", setup_sql_, stream_sql));
         const std::scoped_lock lock(mutex_);

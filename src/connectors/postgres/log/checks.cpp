@@ -65,7 +65,7 @@ void check_identity(Link& link, const Dialect& dialect, const Table& table, bool
     std::ranges::sort(key);
     const bool key_is_generated = std::ranges::any_of(
         key, [&](const std::string& name) { return table.find(name)->generated; });
-    for (const Row& row : link.query(holders_sql, {dialect.qualified(table.name)})) {
+    for (const Row& row : link.look_up(holders_sql, {dialect.qualified(table.name)})) {
         const std::string name = row.text(0);
         if (!row.flag(1)) {
             problems.push_back(formatted(
@@ -92,7 +92,7 @@ void check_identity(Link& link, const Dialect& dialect, const Table& table, bool
 void check_table(Link& link, const Dialect& dialect, const std::string& slot, const Table& table,
                  Strings& problems) {
     const std::string name = dialect.qualified(table.name);
-    const Row row = link.query(rights_sql, {name, slot}).at(0);
+    const Row row = link.look_up(rights_sql, {name, slot}).at(0);
     if (!row.flag(0)) {
         problems.push_back(
             formatted("{} is not a table, so it has no log: leave it out with --exclude", name));

@@ -2,15 +2,14 @@
 
 #include <poll.h>
 
+#include <thread>
+
 #include "io/wire.hpp"
 
 namespace rowhaul::postgres {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// The server gathers a query's messages in a temporary file before it sends the first.
-constexpr std::uint64_t messages_in_a_query = 1'000'000;
 
 /// From 15 on, the transactions that mark snapshots are sent only along with their messages.
 bool needs_messages(const Link& link) {
@@ -23,53 +22,19 @@ std::string lsn_text(std::uint64_t position) {
     return formatted("{:X}/{:X}", position >> 32, position & 0xFFFFFFFF);
 }
 
-BacklogFeed::BacklogFeed(Link& link, const std::string& slot, std::uint64_t up_to) : link_(link) {
-    link.run(
-        formatted("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes('{0}', '{1}', {2}, "
-                  "'proto_version', '1', 'publication_names', '{0}'{3})) TO STDOUT (FORMAT binary)",
-                  slot, lsn_text(up_to), messages_in_a_query,
-                  needs_messages(link) ? ", 'messages', 'true'" : ""));
-    first_ = receive();
-}
-
-FeedItem BacklogFeed::next() {
-    return first_ ? *std::exchange(first_, std::nullopt) : receive();
-}
-
-FeedItem BacklogFeed::receive() {
-    constexpr std::size_t header_bytes = 19;
-    const auto waiting = link_.wait();
-    while (true) {
-        char* data = nullptr;
-        const int length = PQgetCopyData(link_.handle(), &data, 0);
-        data_.reset(data);
-        if (length == -2) throw link_.error_of(nullptr);
-        if (length < 0) break;
-        WireReader row({data, static_cast<std::size_t>(length)});
-        if (messages_ == 0) row.bytes(header_bytes);
-        if (row.big<std::int16_t>() < 0) continue;
-        ++messages_;
-        return {FeedItem::Form::message, row.bytes(row.big<std::uint32_t>())};
-    }
-    link_.finish_statement();
-    return {FeedItem::Form::end};
-}
-
-bool BacklogFeed::is_complete() const {
-    return messages_ < messages_in_a_query;
-}
-
-LiveFeed::LiveFeed(Link& link, const std::string& slot, std::uint64_t from) : link_(link) {
+Feed::Feed(Link& link, const std::string& slot, std::uint64_t from) : link_(link) {
     link.run(formatted(
         "START_REPLICATION SLOT {0} LOGICAL {1} (proto_version '1', publication_names '{0}'{2})",
         slot, lsn_text(from), needs_messages(link) ? ", messages 'true'" : ""));
 }
 
-FeedItem LiveFeed::next() {
+FeedItem Feed::next() {
     char* data = nullptr;
     int length = 0;
     while ((length = PQgetCopyData(link_.handle(), &data, 1)) == 0) {
         pollfd socket{PQsocket(link_.handle()), POLLIN, 0};
+        // The server sends each message by itself, and pays dearly for waking a reader each time.
+        if (poll(&socket, 1, 0) == 0) std::this_thread::sleep_for(1ms);
         if (poll(&socket, 1, 20) == 0) {
             // A server that leaves the question unanswered is found out by the socket's watch.
             if (!unanswered_ && Clock::now() - asked_ > 1s) send_status(true);
@@ -96,12 +61,12 @@ FeedItem LiveFeed::next() {
     return {.form = FeedItem::Form::progress, .position = position};
 }
 
-void LiveFeed::acknowledge(std::uint64_t position) {
+void Feed::acknowledge(std::uint64_t position) {
     acknowledged_ = position;
     send_status(false);
 }
 
-void LiveFeed::send_status(bool wants_answer) {
+void Feed::send_status(bool wants_answer) {
     Bytes message;
     message.put('r');
     // Written, flushed and applied, then a time that the server uses only for statistics.
@@ -116,7 +81,7 @@ void LiveFeed::send_status(bool wants_answer) {
     unanswered_ = link_.wait();
 }
 
-void LiveFeed::close() {
+void Feed::close() {
     const auto waiting = link_.wait();
     link_.check_sent(PQputCopyEnd(link_.handle(), nullptr));
     for (char* data = nullptr; PQgetCopyData(link_.handle(), &data, 0) > 0;) data_.reset(data);

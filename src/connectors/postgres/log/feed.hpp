@@ -2,9 +2,6 @@
 
 #include "connectors/postgres/link.hpp"
 
-// The two ways to get a slot's messages. A walsender sends each one by itself, which costs several
-// times as much as decoding it; a query sends them in bulk, but decodes from the slot's start.
-
 namespace rowhaul::postgres {
 
 std::string lsn_text(std::uint64_t position);
@@ -16,8 +13,7 @@ struct FeedItem {
         progress,
         /// Nothing came for a moment.
         silence,
-        /// The query has ended.
-        end,
+
     };
     Form form;
     /// Valid until the next item.
@@ -25,28 +21,11 @@ struct FeedItem {
     std::uint64_t position = 0;
 };
 
-/// Looks at a part of the backlog, and consumes nothing.
-class BacklogFeed {
-public:
-    /// Returns once the server has decoded it.
-    BacklogFeed(Link& link, const std::string& slot, std::uint64_t up_to);
-    FeedItem next();
-    /// It ended at `up_to`, not at its limit of messages.
-    bool is_complete() const;
-
-private:
-    FeedItem receive();
-
-    Link& link_;
-    Handle<char, PQfreemem> data_;
-    std::uint64_t messages_ = 0;
-    std::optional<FeedItem> first_;
-};
-
-class LiveFeed {
+/// A slot's messages, from a walsender.
+class Feed {
 public:
     /// `link` is a replication connection.
-    LiveFeed(Link& link, const std::string& slot, std::uint64_t from);
+    Feed(Link& link, const std::string& slot, std::uint64_t from);
     FeedItem next();
     void acknowledge(std::uint64_t position);
     /// Returns once the server has let go of the slot.

@@ -57,9 +57,7 @@ Approach Lookahead::approach(const SnapshotMark& mark, std::uint64_t position) {
         const auto beginning = beginning_in(item);
         if ((beginning ? beginning->commit_position : item.position) >= mark.end)
             return Approach::at;
-        if (item.form == FeedItem::Form::end ||
-            (beginning && !hidden.contains(beginning->transaction)))
-            break;
+        if (beginning && !hidden.contains(beginning->transaction)) break;
         bytes += sizeof(Waiting) + item.message.size();
     }
     return Approach::missed;

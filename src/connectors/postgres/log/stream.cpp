@@ -7,9 +7,6 @@
 namespace rowhaul::postgres {
 namespace {
 
-/// From this much log on, a query is the faster way to read it.
-constexpr std::uint64_t backlog_bytes = 8 * mebibyte;
-
 LogHistory history_of(Link& link, const std::string& slot, const LogPosition& from,
                       std::span<const PublishedTable> tables) {
     const Row row = link.query(
@@ -40,10 +37,6 @@ public:
             case FeedItem::Form::progress: decoder_.passed(item.position); break;
             case FeedItem::Form::silence:
                 return decoder_.in_transaction() ? LogPause::inside : LogPause::idle;
-            case FeedItem::Form::end:
-                if (backlog_->is_complete()) decoder_.passed(backlog_end_);
-                backlog_.reset();
-                return LogPause::needs_acknowledgement;
             }
             if (!decoder_.in_transaction()) return LogPause::boundary;
         }
@@ -72,12 +65,10 @@ public:
     }
 
     void acknowledge(const LogPosition& position) override {
-        if (live_) live_->acknowledge(checked(position));
-        if (!live_ && !backlog_) advance(checked(position));
+        live_ ? live_->acknowledge(checked(position)) : advance(checked(position));
     }
 
     void close(const LogPosition& position) override {
-        while (backlog_ && feed_.next().form != FeedItem::Form::end) continue;
         if (live_) live_->close();
         advance(checked(position));
     }
@@ -85,24 +76,6 @@ public:
 private:
     std::uint64_t checked(const LogPosition& position) const {
         return std::min(position.order, decoder_.history().checked_up_to());
-    }
-
-    void open_feed() {
-        const std::uint64_t from = decoder_.history().read_up_to();
-        backlog_end_ =
-            context_.catalog.query("SELECT pg_current_wal_flush_lsn() - '0/0'").at(0).integer(0);
-        if (backlog_end_ > from + backlog_bytes) {
-            try {
-                if (!link_) link_ = context_.connect(false);
-                backlog_.emplace(*link_, slot_, backlog_end_);
-                return;
-            } catch (const Error& error) {
-                // The server may have no room for the messages.
-                if (error.kind() != ErrorKind::exhausted) throw;
-            }
-        }
-        link_ = context_.connect(true);
-        live_.emplace(*link_, slot_, from);
     }
 
     /// Unlike a walsender's acknowledgement, this also lets go of the log at once.
@@ -153,12 +126,14 @@ private:
     std::string slot_;
     PgOutputDecoder decoder_;
     std::shared_ptr<Link> link_;
-    std::optional<BacklogFeed> backlog_;
-    std::uint64_t backlog_end_ = 0;
-    std::optional<LiveFeed> live_;
+
+    std::optional<Feed> live_;
     Lookahead feed_{[this] {
-        if (!backlog_ && !live_) open_feed();
-        return backlog_ ? backlog_->next() : live_->next();
+        if (!live_) {
+            link_ = context_.connect();
+            live_.emplace(*link_, slot_, decoder_.history().read_up_to());
+        }
+        return live_->next();
     }};
 };
 

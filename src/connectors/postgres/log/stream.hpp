@@ -10,8 +10,8 @@ struct StreamContext {
     /// For queries while the stream is open.
     Link& catalog;
     const Dialect& dialect;
-    /// Opens a connection for SQL, or for replication.
-    std::function<std::shared_ptr<Link>(bool replication)> connect;
+    /// Opens a connection for replication.
+    std::function<std::shared_ptr<Link>()> connect;
     std::function<void(std::uint64_t)> check_catalog;
 };
 

@@ -31,15 +31,22 @@ void ListedRows::add(Batch rows) {
     auto positions = std::make_shared<Values>(sizeof rows_);
     while (positions->size() < rows.rows) positions->push(rows_++);
     rows.columns.push_back(std::move(positions));
-    writer_->write({&rows, 1});
+    waiting_.push_back(std::move(rows));
+    if (waiting_.size() == 100 || count_rows(waiting_) >= 5000) flush();
+}
+
+void ListedRows::flush() {
+    if (!waiting_.empty()) writer_->write(std::exchange(waiting_, {}));
 }
 
 void ListedRows::spare_staged() {
+    flush();
     rows_ -= target_.execute(
         dialect_.delete_matching({.name = names_[0]}, plan_.staging_table, plan_.key, ""));
 }
 
 void ListedRows::finish() {
+    flush();
     target_.execute(formatted("INSERT INTO {} SELECT * FROM {}", dialect_.qualified(names_[1]),
                               dialect_.qualified(names_[0])));
     if (dialect_.can.transactional_ddl) index();

@@ -30,6 +30,7 @@ public:
 
 private:
     void index();
+    void flush();
 
     Connection& target_;
     const Dialect& dialect_;
@@ -37,6 +38,7 @@ private:
     const std::array<TableName, 2> names_;
     std::mutex mutex_;
     std::unique_ptr<Writer> writer_;
+    std::vector<Batch> waiting_;
     std::uint64_t rows_ = 0;
 };
 

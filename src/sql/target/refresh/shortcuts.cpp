@@ -51,11 +51,7 @@ bool follows_updates(const Plan& run, const ForeignKey& key) {
 }  // namespace
 
 Shortcuts::Shortcuts(Run& run, SqlTarget& sql)
-    : run_(run),
-
-      target_(*sql.connection()),
-      is_allowed_(allows_shortcuts(run)),
-      readers_(run) {
+    : run_(run), target_(*sql.connection()), is_allowed_(allows_shortcuts(run)), readers_(run) {
     if (!is_allowed_) return;
     for (TableRun& table : run.tables) {
         if (!overwrites_all(table.plan)) continue;

@@ -30,7 +30,6 @@ private:
     void choose_swaps();
 
     Run& run_;
-
     Connection& target_;
     const bool is_allowed_;
     TargetReaders readers_;
