@@ -53,7 +53,7 @@ class Client:
 
     def status_at_end(self, run: int) -> str:
         while (status := self.json(f"runs/{run}")["status"]) in ACTIVE:
-            time.sleep(0.1)
+            time.sleep(0.02)
         return str(status)
 
 

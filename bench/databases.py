@@ -19,7 +19,7 @@ from duckdb.func import PythonUDFType
 from duckdb.sqltypes import BIGINT, BLOB
 
 from bench.tables import DECIMAL, Table
-from harness.servers import PASSWORD, MariaDb, Postgres, Server
+from harness.servers import PASSWORD, MySqlFamily, Postgres, Server
 
 DATABASE_ERRORS = (psycopg.Error, pymysql.Error, sqlite3.Error, duckdb.Error)
 
@@ -119,7 +119,7 @@ class PostgresDatabase(Database):
 @dataclass(frozen=True)
 class MariaDatabase(Database):
     engine = "mariadb"
-    server: MariaDb
+    server: MySqlFamily
     name: str
 
     @property

@@ -23,7 +23,7 @@ from bench.databases import (
 )
 from bench.measure import cpu_of_server, measure
 from bench.tables import Table
-from harness.servers import ROOT, MariaDb, Postgres, Server
+from harness.servers import ROOT, MariaDb, MySql, Postgres, Server
 
 # Memory and log sizes fit for a bulk load. Durability stays at each server's default.
 POSTGRES_SETTINGS = {
@@ -33,6 +33,12 @@ POSTGRES_SETTINGS = {
     "checkpoint_timeout": "30min",
 }
 MARIADB_SETTINGS = {"innodb-buffer-pool-size": "2G", "innodb-log-file-size": "1G"}
+MYSQL_SETTINGS = {
+    "innodb-buffer-pool-size": "2G",
+    "innodb-redo-log-capacity": "1G",
+    "local-infile": "ON",
+    "skip-log-bin": "ON",
+}
 FLUSH_SECONDS = 60
 GENERATED = ROOT / "build/bench-data"
 
@@ -53,6 +59,10 @@ class Lab:
     @cached_property
     def _mariadb(self) -> MariaDb:
         return self._start(MariaDb(MARIADB_SETTINGS))
+
+    @cached_property
+    def _mysql(self) -> MySql:
+        return self._start(MySql(MYSQL_SETTINGS))
 
     @cached_property
     def _logged_postgres(self) -> Postgres:
@@ -84,6 +94,9 @@ class Lab:
 
     def mariadb(self, name: str) -> MariaDatabase:
         return MariaDatabase(self._mariadb, name)
+
+    def mysql(self, name: str) -> MariaDatabase:
+        return MariaDatabase(self._mysql, name)
 
     def logged_postgres(self, name: str) -> PostgresDatabase:
         """On a second server, whose log can be followed."""

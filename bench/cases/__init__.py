@@ -15,6 +15,7 @@ from bench.cases import (
     growth,
     incremental,
     memory,
+    modes,
     odbc,
     refresh,
     reject,
@@ -83,6 +84,19 @@ MESSAGES: Cases = {
     "messages-parquet-csv": partial(conversions.into_file, "parquet", "csv"),
     "messages-mariadb-pg": conversions.mariadb_pg,
 }
+ENGINES = {
+    "pg": Lab.postgres,
+    "mariadb": Lab.mariadb,
+    "mysql": Lab.mysql,
+    "sqlite": Lab.sqlite,
+    "duckdb": Lab.duckdb,
+}
+MODES: Cases = {
+    **{f"modes-{name}": partial(modes.into, each, None) for name, each in ENGINES.items()},
+    **{f"modes-{name}-10": partial(modes.into, each, 10) for name, each in ENGINES.items()},
+    "interfaces": partial(modes.interfaces, None),
+    "interfaces-10": partial(modes.interfaces, 10),
+}
 GROUPS = {
     "routes": ROUTES,
     "shapes": SHAPES,
@@ -91,6 +105,7 @@ GROUPS = {
     "duckdb": DUCKDB,
     "refresh": REFRESH,
     "messages": MESSAGES,
+    "modes": MODES,
 }
 
 CASES: Cases = {
@@ -101,6 +116,7 @@ CASES: Cases = {
     **DUCKDB,
     **REFRESH,
     **MESSAGES,
+    **MODES,
     "pg-sqlite": routes.pg_sqlite,
     "batch-pg": batch.batch_pg,
     "odbc-pg": odbc.odbc_pg,

@@ -34,6 +34,8 @@ struct SqlTraits {
     /// Other connections can read a table while it is being loaded, and its values come in the
     /// types in which they are written.
     bool reads_as_written = false;
+    /// An UPDATE costs about as much for each column that it sets as the search for its rows.
+    bool updates_by_column = false;
 };
 
 /// For a database whose rows tell where they are stored, and which transaction wrote them.

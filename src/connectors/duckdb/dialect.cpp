@@ -35,7 +35,8 @@ DuckDbDialect::DuckDbDialect(std::string catalog)
               {.rows_per_commit = 4 * 122'880,
                .alters_beside_writers = false,
                .names_duplicates = false,
-               .many_processes = false}),
+               .many_processes = false,
+               .updates_by_column = true}),
       catalog_(std::move(catalog)) {}
 
 std::string DuckDbDialect::qualified(const TableName& table) const {

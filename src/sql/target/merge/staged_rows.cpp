@@ -246,6 +246,26 @@ std::vector<Column> StagedRows::changing_columns() const {
     return changing;
 }
 
+std::vector<Column> StagedRows::columns_to_set(const std::string& range) const {
+    std::vector<Column> changing = changing_columns();
+    if (!dialect_.sql_traits.updates_by_column || changing.size() < 2 || !range.empty())
+        return changing;
+    const auto differences = [&](const Column& column) {
+        return formatted("count(CASE WHEN NOT {} THEN 1 END)",
+                         dialect_.identical("_t", {&column, 1}));
+    };
+    const Row counts = target_
+                           .query(formatted("SELECT {} FROM {} _s JOIN {} _t ON {}",
+                                            join(changing, ", ", differences), name_,
+                                            dialect_.own_rows(destination_), same_key_))
+                           .at(0);
+    std::vector<Column> differing;
+    for (std::size_t i = 0; i < changing.size(); ++i) {
+        if (counts.integer(i) > 0) differing.push_back(changing[i]);
+    }
+    return differing;
+}
+
 std::string StagedRows::new_rows(const std::string& range) const {
     if (!matches_) return formatted("FROM {} _s WHERE {}", name_, all_of({range}));
     std::string held = dialect_.own_rows(destination_);
@@ -277,7 +297,7 @@ StagedRows::Applied StagedRows::write_range(const std::string& range, bool inser
         return written;
     };
     Applied applied;
-    if (const auto changing = changing_columns(); !changing.empty()) {
+    if (const auto changing = columns_to_set(range); !changing.empty()) {
         const std::string condition =
             all_of({same_key_, range, "NOT " + dialect_.identical("_t", changing)});
         applied.updated = write(dialect_.update_from(destination_, plan_.staging_table,
@@ -297,7 +317,6 @@ StagedRows::Applied StagedRows::write_range(const std::string& range, bool inser
 
 void StagedRows::joining(std::uint64_t rows, const std::function<void()>& work) {
     // For a few rows PostgreSQL would scan the table, though looking them up is twice as fast.
-
     const bool looks_up =
         matches_ && destination_.is_unique_on(plan_.key) && destination_.triggers.empty() &&
         std::min(rows, starts_.back() - table_.passed_over) * 4 < destination_.estimated_rows;

@@ -54,6 +54,7 @@ private:
     void skip(const std::string& positions);
     void require_positions() const;
     std::vector<Column> changing_columns() const;
+    std::vector<Column> columns_to_set(const std::string& range) const;
     /// "FROM ... WHERE ..." for the rows whose key the target lacks.
     std::string new_rows(const std::string& range) const;
     Applied write_range(const std::string& range, bool inserts);
