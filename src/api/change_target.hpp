@@ -52,10 +52,10 @@ struct ChangeRequest {
 /// The optional part of a target that a sync can keep current.
 class SyncTarget : public OptionalPart {
 public:
-    /// Names what in this existing table would check or act on each row as it comes, with the way
-    /// to remove it. `owed_constraints` are those that `--finish` may have begun to add.
-    virtual Strings problems(const SyncedSet& set, const SyncedTable& table,
-                             bool owed_constraints) = 0;
+    /// Names what in the existing tables would check or act on each row as it comes, with the way
+    /// to remove it. A table `owes_constraints` if `--finish` may have begun to add its own.
+    virtual Strings problems(const SyncedSet& set,
+                             const std::function<bool(const SyncedTable&)>& owes_constraints) = 0;
     /// Gives a table that the sync made the partitions that the source's has gained.
     virtual void add_partitions(Run& run, const TableInput& table) = 0;
     virtual std::unique_ptr<ChangeTarget> open(const ChangeRequest& request) = 0;

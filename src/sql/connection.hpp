@@ -88,7 +88,8 @@ public:
     virtual NameSpace name_space(const Strings& schemas) = 0;
     virtual Table describe(const TableName& table) = 0;
     virtual std::vector<Column> describe_query(const BoundSql& bound) = 0;
-    virtual std::vector<Referrer> referrers(const TableName& table) = 0;
+    /// The foreign keys that refer to any of these tables, of which there is at least one.
+    virtual std::vector<Referrer> referrers(std::span<const TableName> tables) = 0;
     /// The sequences that are not a column's own. `schemas` is as for `inventory`.
     virtual std::vector<Identity> sequences(const Strings& /*schemas*/) { return {}; }
     /// A transaction counts as writing if it may have written to one of `tables`; to any, if none.

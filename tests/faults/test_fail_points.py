@@ -67,3 +67,15 @@ def test_a_kill_after_stale_rows_are_removed(prepare, kind):
     load.kill_at("stale-removed")
     load.assert_untouched()
     assert 0 < load.rerun()["reused"] < ROWS
+
+
+@targets(["mariadb"])
+def test_rows_are_not_appended_again_when_a_new_name_has_been_taken(prepare, target):
+    load = prepare("mixed")
+    load.kill_at("before-rename")
+    appended = target.rows("log")
+    target.create("items", "other integer")
+    load.run().failed("already appended", "log")
+    target.run("DROP TABLE items")
+    load.rerun()
+    assert target.rows("log") == appended

@@ -88,3 +88,23 @@ def test_a_key_that_the_source_too_takes_for_the_same_is_updated(
         source.insert("items", [("á", 3)])
         source.run("DELETE FROM items WHERE n = 2")
         load.refused(*UPSERT, naming=("items", "collation"))
+
+
+@routes([("postgres", "postgres")])
+@pytest.mark.parametrize(
+    ("declared", "old", "new"),
+    [
+        ("interval", "1 day", "24:00:00"),
+        ("numeric", "5", "5.00"),
+        ("float8", "0", "-0"),
+        ("numeric[]", "{5}", "{5.0}"),
+        ("jsonb", "[5]", "[5.0]"),
+    ],
+)
+def test_an_equal_key_of_another_form_is_updated(load, source, target, declared, old, new):
+    target.create("items", f"id {declared} PRIMARY KEY, name text", [(old, "a")])
+    for mode, key in [(UPSERT, new), (REPLACE, old)]:
+        source.run("DROP TABLE IF EXISTS items")
+        source.create("items", f"id {declared} PRIMARY KEY, name text", [(key, "a")])
+        assert_counts(load.ok(*mode), written=1, unchanged=0)
+        assert target.query("SELECT id::text FROM items") == [(key,)]

@@ -6,11 +6,13 @@ import pytest
 
 from harness.databases import Index
 from harness.matrix import SERVERS, both_writes, needs, targets
+from harness.runner import wait_until
 from loading.support import ITEMS, LOOSE, REPLACE, assert_counts, audit_items, ids, numbered
 
 OLD = [(1, "only old"), (2, "same"), (3, "before")]
 NEW = [(2, "same"), (3, "after"), (4, "only new")]
 CHILD = "id integer PRIMARY KEY, item integer"
+PROCESSES = "SELECT id FROM information_schema.processlist"
 keyed_or_not = pytest.mark.parametrize("columns", [ITEMS, LOOSE], ids=["keyed", "keyless"])
 
 
@@ -236,3 +238,23 @@ def test_a_polling_reader_sees_only_whole_tables(load, source, target, session):
         polling.join()
     assert {1000} <= seen <= {1000, 1500}
     assert ids(target) == list(range(2000, 3500))
+
+
+@targets(["mariadb"])
+def test_a_child_that_is_being_altered_is_not_overlooked(load, source, target, session):
+    source.create("items", ITEMS, NEW)
+    target.create("items", ITEMS, OLD)
+    add_children(target, [(1, 1)])
+    target.create("tied", ITEMS)
+    process = load.held("created", *REPLACE)
+    reader = session(target)
+    reader.run("BEGIN", "SELECT * FROM tied")
+    # It locks the child, and then waits for the reader.
+    swap = "RENAME TABLE children TO c, c TO children, tied TO u, u TO tied"
+    renaming = threading.Thread(target=session(target).run, args=[swap])
+    renaming.start()
+    wait_until(lambda: target.query(f"{PROCESSES} WHERE state LIKE '%metadata lock'"))
+    threading.Timer(0.5, reader.run, ["COMMIT"]).start()
+    load.release(process).failed("children", "refers")
+    renaming.join()
+    assert ids(target, "children") == [1]

@@ -40,6 +40,7 @@ borrow(
     globals(),
     "loading.test_replace",
     "referring_rows_survive",
+    "a_child_that_is_being_altered_is_not_overlooked",
     "rows_swap_and_hand_on_unique_values",
 )
 borrow(globals(), "loading.test_references", "a_cycle_with_changed_and_new_rows")

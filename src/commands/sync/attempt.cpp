@@ -184,13 +184,12 @@ private:
         };
         set_ = synced_set(attempt_.plan, keys_,
                           log_->omits_cascades() ? std::function(describe) : nullptr, problems);
-        for (const SyncedTable& table : set_.tables) {
-            if (table.plan == nullptr || !table.plan->exists) continue;
+        const auto owes_constraints = [&](const SyncedTable& table) {
             const auto record = state_.tables.find(table.logged.table.name);
-            const bool owed = (run_.goal == SyncGoal::finish || state_.constrained) &&
-                              record != state_.tables.end() && record->second.created;
-            extend(problems, sync_part_of(target()).problems(set_, table, owed));
-        }
+            return (run_.goal == SyncGoal::finish || state_.constrained) &&
+                   record != state_.tables.end() && record->second.created;
+        };
+        extend(problems, sync_part_of(target()).problems(set_, owes_constraints));
         if (problems.size() == 1) fail("the sync cannot start, since {}", problems[0]);
         for (std::size_t i = 0; i < problems.size(); ++i)
             problems[i].insert(0, formatted("({}) ", i + 1));

@@ -197,7 +197,9 @@ std::vector<Referrer> referrers(Connection& connection, const TableName& parent)
     return collect(
         constraints(connection, is_table(connection.dialect(), parent, "referenced_table")),
         [&](const Row& row) {
-            return Referrer{{parent.schema, row.text(6)}, foreign_key_in(row, parent.schema)};
+            Referrer referrer{{parent.schema, row.text(6)}, foreign_key_in(row, parent.schema)};
+            referrer.key.parent = parent;
+            return referrer;
         });
 }
 

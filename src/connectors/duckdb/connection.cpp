@@ -96,8 +96,10 @@ std::vector<Column> DuckDbConnection::describe_query(const BoundSql& bound) {
     return duckdb::describe_query(*this, bound);
 }
 
-std::vector<Referrer> DuckDbConnection::referrers(const TableName& table) {
-    return duckdb::referrers(*this, table);
+std::vector<Referrer> DuckDbConnection::referrers(std::span<const TableName> tables) {
+    std::vector<Referrer> found;
+    for (const TableName& table : tables) extend(found, duckdb::referrers(*this, table));
+    return found;
 }
 
 /// Only this process can be writing.

@@ -26,7 +26,7 @@ public:
     NameSpace name_space(const Strings& schemas) override;
     Table describe(const TableName& table) override;
     std::vector<Column> describe_query(const BoundSql& bound) override;
-    std::vector<Referrer> referrers(const TableName& table) override;
+    std::vector<Referrer> referrers(std::span<const TableName> tables) override;
     Activity activity(std::span<const TableName> tables) override;
     Type resolve_type(const std::string& native) override;
     std::optional<std::string> definition_of(const Prerequisite& schema) override;

@@ -104,23 +104,10 @@ std::string Catalog::expression(const std::string& shown) const {
 
 std::map<std::string, std::string> Catalog::tables_in(const std::string& schema) {
     std::map<std::string, std::string> tables;
-    const auto list = [&] {
-        for (const Row& row : link_.query("SELECT TABLE_NAME, TABLE_TYPE FROM "
-                                          "information_schema.TABLES WHERE TABLE_SCHEMA = " +
-                                          schema_sql(schema)))
-            tables[row.text(0)] = row.text(1);
-    };
-    list();
-    // A target's table that is overlooked fails the load when it is made again.
-    if (!server_.mariadb || side_ == Side::target) return tables;
-    // MariaDB lists a folder, which lacks a table for a millisecond or two of an ALTER or RENAME.
-    // If no other statement is running, that has ended.
-    bool is_busy = true;
-    for (int round = 0; round < 4 && is_busy; ++round) {
-        is_busy = link_.query("SHOW GLOBAL STATUS LIKE 'Threads\\_running'").at(0).integer(1) > 1;
-        if (is_busy) std::this_thread::sleep_for(std::chrono::milliseconds(10));
-        list();
-    }
+    for (const Row& row : link_.list(
+             "SELECT TABLE_NAME, TABLE_TYPE FROM information_schema.TABLES WHERE TABLE_SCHEMA = " +
+             schema_sql(schema)))
+        tables[row.text(0)] = row.text(1);
     return tables;
 }
 
@@ -154,7 +141,7 @@ Inventory Catalog::inventory(const Strings& schemas) {
 NameSpace Catalog::name_space(const Strings& schemas) {
     NameSpace names;
     for (const std::string& schema : schemas) {
-        for (const Row& row : link_.query(formatted(
+        for (const Row& row : link_.look_up(formatted(
                  "SELECT CONSTRAINT_NAME, TABLE_NAME FROM information_schema.TABLE_CONSTRAINTS "
                  "WHERE TABLE_SCHEMA = {} AND CONSTRAINT_TYPE IN ('FOREIGN KEY', 'CHECK')",
                  schema_sql(schema)))) {
@@ -165,7 +152,7 @@ NameSpace Catalog::name_space(const Strings& schemas) {
 }
 
 Table Catalog::describe(const TableName& name) {
-    const Rows found = link_.query(
+    const Rows found = link_.look_up(
         "SELECT TABLE_TYPE, ENGINE, TABLE_ROWS, DATA_LENGTH, AUTO_INCREMENT, TABLE_COLLATION, "
         "TABLE_COMMENT, CREATE_OPTIONS FROM information_schema.TABLES WHERE " +
         about(name));
@@ -192,13 +179,13 @@ Table Catalog::describe(const TableName& name) {
     add_foreign_keys(table, definition);
     add_checks(table, definition);
     table.triggers = first_cells(
-        link_.query("SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE " +
-                    about(name, "EVENT_OBJECT_SCHEMA", "EVENT_OBJECT_TABLE") + " ORDER BY 1"));
+        link_.look_up("SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE " +
+                      about(name, "EVENT_OBJECT_SCHEMA", "EVENT_OBJECT_TABLE") + " ORDER BY 1"));
     return table;
 }
 
 void Catalog::add_columns(Table& table, std::optional<std::int64_t> next_id) {
-    for (const Row& row : link_.query(
+    for (const Row& row : link_.look_up(
              formatted("SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE = 'YES', COLUMN_DEFAULT, "
                        "EXTRA, COLLATION_NAME, COLUMN_COMMENT, GENERATION_EXPRESSION, {} FROM "
                        "information_schema.COLUMNS WHERE {} ORDER BY ORDINAL_POSITION",
@@ -290,11 +277,11 @@ void Catalog::add_indexes(Table& table) {
     Index* index = nullptr;
     std::string last;
     for (const Row& row :
-         link_.query(formatted("SELECT INDEX_NAME, NON_UNIQUE = 0, COLUMN_NAME, SUB_PART, "
-                               "COLLATION = 'D', INDEX_TYPE, {} "
-                               "FROM information_schema.STATISTICS WHERE {} ORDER BY "
-                               "CAST(INDEX_NAME AS BINARY), SEQ_IN_INDEX",
-                               server_.mariadb ? "NULL" : "EXPRESSION", about(table.name)))) {
+         link_.look_up(formatted("SELECT INDEX_NAME, NON_UNIQUE = 0, COLUMN_NAME, SUB_PART, "
+                                 "COLLATION = 'D', INDEX_TYPE, {} "
+                                 "FROM information_schema.STATISTICS WHERE {} ORDER BY "
+                                 "CAST(INDEX_NAME AS BINARY), SEQ_IN_INDEX",
+                                 server_.mariadb ? "NULL" : "EXPRESSION", about(table.name)))) {
         if (std::exchange(last, row.text(0)) != row.text(0)) {
             const bool primary = last == "PRIMARY";
             index = primary ? &table.primary_key.emplace() : &table.indexes.emplace_back();
@@ -328,12 +315,12 @@ void Catalog::add_indexes(Table& table) {
 
 void Catalog::add_foreign_keys(Table& table, const std::string& definition) {
     auto& keys = table.foreign_keys;
-    for (const Row& row :
-         link_.query("SELECT CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, "
-                     "REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME "
-                     "FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT "
-                     "NULL AND " +
-                     about(table.name) + " ORDER BY CONSTRAINT_NAME, ORDINAL_POSITION")) {
+    for (const Row& row : link_.look_up(
+             "SELECT CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, "
+             "REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME "
+             "FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT "
+             "NULL AND " +
+             about(table.name) + " ORDER BY CONSTRAINT_NAME, ORDINAL_POSITION")) {
         if (keys.empty() || keys.back().name != row.text(0)) {
             keys.push_back(
                 {.name = row.text(0), .parent = {canonical_schema(row.text(2)), row.text(3)}});
@@ -354,16 +341,28 @@ void Catalog::add_foreign_keys(Table& table, const std::string& definition) {
     }
 }
 
-std::vector<Referrer> Catalog::referrers(const TableName& table) {
+/// In one query, since MariaDB opens every table of the server for it.
+std::vector<Referrer> Catalog::referrers(std::span<const TableName> tables) {
+    std::string place = "CASE";
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+        place += formatted(" WHEN {} THEN {}",
+                           about(tables[i], "REFERENCED_TABLE_SCHEMA", "REFERENCED_TABLE_NAME"), i);
+    }
     std::vector<Referrer> found;
-    for (const Row& row :
-         link_.query("SELECT TABLE_SCHEMA, TABLE_NAME, ORDINAL_POSITION, COLUMN_NAME, "
-                     "REFERENCED_COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE WHERE " +
-                     about(table, "REFERENCED_TABLE_SCHEMA", "REFERENCED_TABLE_NAME") +
-                     " ORDER BY CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY), "
-                     "CONSTRAINT_NAME, ORDINAL_POSITION")) {
-        if (row.integer(2) == 1)
-            found.push_back({{canonical_schema(row.text(0)), row.text(1)}, {.parent = table}});
+    for (const Row& row : link_.list(
+             formatted("SELECT TABLE_SCHEMA, TABLE_NAME, ORDINAL_POSITION, COLUMN_NAME, "
+                       "REFERENCED_COLUMN_NAME, {} END, CONSTRAINT_NAME FROM "
+                       "information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IN ({}) "
+                       "ORDER BY CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY), "
+                       "CONSTRAINT_NAME, ORDINAL_POSITION",
+                       place, join(tables, ", ", [](const TableName& each) {
+                           return string_literal(each.name);
+                       })))) {
+        if (row.is_null(5)) continue;
+        if (row.integer(2) == 1) {
+            found.push_back(
+                {{canonical_schema(row.text(0)), row.text(1)}, {.parent = tables[row.integer(5)]}});
+        }
         found.back().key.columns.push_back(row.text(3));
         found.back().key.parent_columns.push_back(row.text(4));
     }

@@ -9,13 +9,13 @@ namespace rowhaul::mysql {
 /// Reads what a database holds from information_schema. The address's own database has no name.
 class Catalog {
 public:
-    Catalog(Link& link, const Dialect& dialect, const Server& server, Side side)
-        : link_(link), dialect_(dialect), server_(server), side_(side) {}
+    Catalog(Link& link, const Dialect& dialect, const Server& server)
+        : link_(link), dialect_(dialect), server_(server) {}
 
     Inventory inventory(const Strings& schemas);
     NameSpace name_space(const Strings& schemas);
     Table describe(const TableName& table);
-    std::vector<Referrer> referrers(const TableName& table);
+    std::vector<Referrer> referrers(std::span<const TableName> tables);
     std::vector<Identity> sequences(const Strings& schemas);
     std::string canonical_schema(const std::string& schema) const;
 
@@ -40,7 +40,6 @@ private:
     Link& link_;
     const Dialect& dialect_;
     const Server& server_;
-    Side side_;
 };
 
 }  // namespace rowhaul::mysql

@@ -61,7 +61,7 @@ public:
     MySqlConnection(const Address& address, Side side, std::shared_ptr<Lifeline> lifeline)
         : link_(address),
           dialect_(set_up_session(link_, side)),
-          catalog_(link_, dialect_, dialect_.server(), side),
+          catalog_(link_, dialect_, dialect_.server()),
           lifeline_(*this, std::move(lifeline), std::to_string(mysql_thread_id(link_.handle()))) {
         offer(keyed_writer(link_, dialect_));
     }
@@ -118,8 +118,8 @@ public:
     std::vector<Column> describe_query(const BoundSql& bound) override {
         return mysql::describe_query(link_, dialect_.server(), bound);
     }
-    std::vector<Referrer> referrers(const TableName& table) override {
-        return catalog_.referrers(table);
+    std::vector<Referrer> referrers(std::span<const TableName> tables) override {
+        return catalog_.referrers(tables);
     }
     std::vector<Identity> sequences(const Strings& schemas) override {
         return catalog_.sequences(schemas);

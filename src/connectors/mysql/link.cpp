@@ -11,6 +11,7 @@
 #include "base/fail.hpp"
 #include "connectors/mysql/errors.hpp"
 #include "connectors/mysql/tls.hpp"
+#include "sql/mariadb_catalog.hpp"
 
 namespace rowhaul::mysql {
 namespace {
@@ -237,6 +238,17 @@ Rows Link::query(const std::string& sql, const Strings& values) {
         }
     }
     return rows;
+}
+
+Rows Link::look_up(const std::string& sql, const Strings& values) {
+    return until_none_is_skipped(
+        [&] { return query(sql, values); },
+        [&] { return mysql_warning_count(handle()) == 0 ? Rows() : query("SHOW WARNINGS"); });
+}
+
+Rows Link::list(const std::string& sql) {
+    if (!is_mariadb()) return query(sql);
+    return steady_listing([&](const std::string& each) { return look_up(each); }, sql);
 }
 
 std::uint64_t Link::load(const std::string& sql,

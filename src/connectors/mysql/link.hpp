@@ -39,6 +39,9 @@ public:
     /// Runs a statement with text parameters. Its rows, if any, are then waiting to be read.
     void execute(MYSQL_STMT* statement, const Strings& values);
     Rows query(const std::string& sql, const Strings& values);
+    /// For information_schema: about tables that the query names, and about all that there are.
+    Rows look_up(const std::string& sql, const Strings& values = {});
+    Rows list(const std::string& sql);
     /// Runs LOAD DATA LOCAL. `feed` fills a buffer and returns how much; 0 ends the data.
     std::uint64_t load(const std::string& sql, std::function<std::size_t(char*, std::size_t)> feed);
     /// Throws if the last statement bent or dropped something and only warned of it.

@@ -8,7 +8,7 @@ std::vector<Identity> Catalog::sequences(const Strings& schemas) {
     std::vector<Identity> found;
     if (!server_.mariadb) return found;
     for (const std::string& schema : std::set(schemas.begin(), schemas.end())) {
-        for (const std::string& name : first_cells(link_.query(
+        for (const std::string& name : first_cells(link_.list(
                  "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_TYPE = 'SEQUENCE' "
                  "AND TABLE_SCHEMA = " +
                  schema_sql(schema)))) {

@@ -5,6 +5,7 @@
 #include "base/fail.hpp"
 #include "connectors/odbc/catalog_calls.hpp"
 #include "data/expressions/defaults.hpp"
+#include "sql/mariadb_catalog.hpp"
 
 namespace rowhaul::odbc {
 namespace {
@@ -44,7 +45,15 @@ Type drivers_type(const OdbcDialect& dialect, const Row& row) {
 }  // namespace
 
 Rows Catalog::ask(const MaybeSql& sql) {
-    return sql ? link_.query(*sql) : Rows();
+    if (!sql) return {};
+    if (!dialect_.traits.skips_altered_tables) return link_.query(*sql);
+    return until_none_is_skipped([&] { return link_.query(*sql); },
+                                 [&] { return link_.query("SHOW WARNINGS"); });
+}
+
+Rows Catalog::list(const std::string& sql) {
+    if (!dialect_.traits.skips_altered_tables) return ask(sql);
+    return steady_listing([&](const std::string& each) { return ask(each); }, sql);
 }
 
 std::string Catalog::canonical(const std::string& schema) const {
@@ -56,7 +65,7 @@ std::string Catalog::canonical(const std::string& schema) const {
 std::vector<Relation> Catalog::relations_in(const std::string& schema) {
     std::vector<Relation> relations;
     if (const MaybeSql query = dialect_.relations_query(schema)) {
-        for (const Row& row : ask(query)) {
+        for (const Row& row : list(*query)) {
             relations.push_back({{canonical(row.text(0)), row.text(1)},
                                  row.text(2) == "v"   ? Relation::Form::view
                                  : row.text(2) == "p" ? Relation::Form::partition
@@ -189,7 +198,9 @@ std::vector<Referrer> Catalog::foreign_keys(const TableName& parent, const Table
         return dialect_.traits.home.empty() ? "" : canonical(row.text(cell));
     };
     std::vector<Referrer> keys;
-    for (const Row& row : query ? ask(query) : list_foreign_keys(link_, dialect_, parent, child)) {
+    for (const Row& row : !query               ? list_foreign_keys(link_, dialect_, parent, child)
+                          : child.name.empty() ? list(*query)
+                                               : ask(query)) {
         const Referrer part{{schema_in(row, 5), row.text(6)},
                             {.name = row.text(11),
                              .parent = {schema_in(row, 1), row.text(2)},
@@ -244,8 +255,15 @@ std::vector<Column> Catalog::describe_query(const BoundSql& bound) {
     return columns;
 }
 
-std::vector<Referrer> Catalog::referrers(const TableName& table) {
-    return foreign_keys(table, {});
+std::vector<Referrer> Catalog::referrers(std::span<const TableName> tables) {
+    std::vector<Referrer> found;
+    for (const TableName& table : tables) {
+        for (Referrer& referrer : foreign_keys(table, {})) {
+            referrer.key.parent = table;
+            found.push_back(std::move(referrer));
+        }
+    }
+    return found;
 }
 
 }  // namespace rowhaul::odbc

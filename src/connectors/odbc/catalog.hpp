@@ -16,10 +16,12 @@ public:
     NameSpace name_space(const Strings& schemas);
     Table describe(const TableName& name);
     std::vector<Column> describe_query(const BoundSql& bound);
-    std::vector<Referrer> referrers(const TableName& table);
+    std::vector<Referrer> referrers(std::span<const TableName> tables);
 
 private:
     Rows ask(const MaybeSql& sql);
+    /// For a query that does not name its tables.
+    Rows list(const std::string& sql);
     std::vector<Relation> relations_in(const std::string& schema);
     std::vector<Column> listed_columns(const TableName& name, const std::string& query);
     std::vector<Column> drivers_columns(const TableName& name);

@@ -39,8 +39,8 @@ public:
     std::vector<Column> describe_query(const BoundSql& bound) override {
         return catalog_.describe_query(bound);
     }
-    std::vector<Referrer> referrers(const TableName& table) override {
-        return catalog_.referrers(table);
+    std::vector<Referrer> referrers(std::span<const TableName> tables) override {
+        return catalog_.referrers(tables);
     }
     Activity activity(std::span<const TableName> tables) override;
     Type resolve_type(const std::string& native) override { return dialect_->type_named(native); }

@@ -17,6 +17,8 @@ struct Traits {
     bool reads_stop_writers = false;
     /// A snapshot does not cover DDL, but a transaction keeps that off the tables it has opened.
     bool holds_tables = false;
+    /// Its catalog is MariaDB's.
+    bool skips_altered_tables = false;
     /// Empty if one moment is read; otherwise the note that says what is.
     std::string no_snapshot;
     /// The driver takes in a whole result before it gives out a row.

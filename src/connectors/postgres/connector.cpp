@@ -111,8 +111,10 @@ public:
     std::vector<Column> describe_query(const BoundSql& bound) override {
         return catalog_.describe_query(bound.sql);
     }
-    std::vector<Referrer> referrers(const TableName& table) override {
-        return catalog_.referrers(table);
+    std::vector<Referrer> referrers(std::span<const TableName> tables) override {
+        std::vector<Referrer> found;
+        for (const TableName& table : tables) extend(found, catalog_.referrers(table));
+        return found;
     }
     std::vector<Identity> sequences(const Strings&) override { return catalog_.sequences(); }
     Activity activity(std::span<const TableName> tables) override {

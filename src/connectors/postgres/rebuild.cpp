@@ -29,7 +29,8 @@ SELECT jsonb_build_array(CASE WHEN relkind <> 't' THEN relname END, relkind, rel
   FROM parts p WHERE relkind <> 't' OR reloptions IS NOT NULL
 UNION ALL
 SELECT concat_ws(' ', row_number() OVER (ORDER BY attnum), pg_get_expr(adbin, adrelid),
-    to_jsonb(a) - '{attrelid,attnum,atthasmissing,attmissingval,attcacheoff,attoptions}'::text[],
+    to_jsonb(a) - '{attrelid,attnum,atthasmissing,attmissingval,attcacheoff,attoptions,attndims}'::text[],
+    greatest(attndims, 1),
     ARRAY(SELECT o FROM unnest(attoptions) o WHERE NOT starts_with(o, 'pg_attver=')),
     col_description(id, attnum))
   FROM t JOIN pg_attribute a ON attrelid = id AND attnum > 0 AND NOT attisdropped
@@ -70,7 +71,8 @@ UNION ALL
 SELECT CASE deptype WHEN 'a' THEN format('ALTER SEQUENCE %s OWNED BY NONE', s.oid::regclass)
          ELSE format('SELECT setval(%L, last_value, is_called) FROM %s', twin, s.oid::regclass) END,
        CASE deptype WHEN 'a' THEN format('ALTER SEQUENCE %s OWNED BY %s.%I', s.oid::regclass, $1, attname)
-         ELSE format('ALTER SEQUENCE %s RENAME TO %I', twin, s.relname) END, 1
+         ELSE format('ALTER SEQUENCE %s AS %s; ALTER SEQUENCE %1$s RENAME TO %3$I', twin,
+           atttypid::regtype, s.relname) END, 1
   FROM pg_depend JOIN pg_class s ON s.oid = objid AND relkind = 'S' AND classid = refclassid
   JOIN pg_attribute ON (attrelid, attnum) = (refobjid, refobjsubid),
   pg_get_serial_sequence($2, attname) twin

@@ -68,9 +68,11 @@ CatalogType TypeCatalog::load(Oid type, int modifier, const Row& row) {
     const TableName type_name{row.text(2), row.text(3)};
     const bool builtin = one_of(type_name.schema, {"pg_catalog", "information_schema"});
     // The binary form of a reg* type is an OID, which means something else in another database.
+    // The server refuses its own form of an empty vector.
     const bool binary =
         row.flag(8) &&
-        !(builtin && (type_name.name.starts_with("reg") || type_name.name == "unknown"));
+        !(builtin && (type_name.name.starts_with("reg") ||
+                      one_of(type_name.name, {"unknown", "int2vector", "oidvector"})));
     CatalogType found{{.kind = Kind::other, .wire = binary ? undecoded : 0}};
     std::string definition;
     const char form = row.text(1).at(0);

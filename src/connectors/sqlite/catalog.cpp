@@ -235,13 +235,14 @@ Table describe(Link& link, const Dialect& dialect, const TableName& name) {
     return table;
 }
 
-std::vector<Referrer> referrers(Link& link, const TableName& table) {
+std::vector<Referrer> referrers(Link& link, std::span<const TableName> tables) {
     std::vector<Referrer> found;
     for (const Row& row : link.query("SELECT name FROM sqlite_schema WHERE type = 'table'")) {
         Table child{.name = {"", row.text(0)}};
         add_foreign_keys(link, child, false);
         for (ForeignKey& key : child.foreign_keys) {
-            if (key.parent == table) found.push_back({child.name, std::move(key)});
+            if (std::ranges::contains(tables, key.parent))
+                found.push_back({child.name, std::move(key)});
         }
     }
     return found;

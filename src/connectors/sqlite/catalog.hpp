@@ -8,7 +8,7 @@ namespace rowhaul::sqlite {
 Inventory inventory(Link& link);
 NameSpace name_space(Link& link);
 Table describe(Link& link, const Dialect& dialect, const TableName& table);
-std::vector<Referrer> referrers(Link& link, const TableName& table);
+std::vector<Referrer> referrers(Link& link, std::span<const TableName> tables);
 std::vector<Column> describe_query(Link& link, const BoundSql& bound);
 
 }  // namespace rowhaul::sqlite

@@ -97,8 +97,8 @@ public:
     std::vector<Column> describe_query(const BoundSql& bound) override {
         return sqlite::describe_query(link_, bound);
     }
-    std::vector<Referrer> referrers(const TableName& table) override {
-        return sqlite::referrers(link_, table);
+    std::vector<Referrer> referrers(std::span<const TableName> tables) override {
+        return sqlite::referrers(link_, tables);
     }
     /// With one writer at a time, nothing commits after a transaction that is still open.
     Activity activity(std::span<const TableName>) override {

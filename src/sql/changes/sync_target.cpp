@@ -156,9 +156,9 @@ public:
     explicit SqlSyncTarget(SqlTarget& sql)
         : sql_(sql), target_(*sql.connection()), as_one_(sql.types().can.transactional_ddl) {}
 
-    Strings problems(const SyncedSet& set, const SyncedTable& table,
-                     bool owed_constraints) override {
-        return target_problems(target_, set, table, owed_constraints);
+    Strings problems(const SyncedSet& set,
+                     const std::function<bool(const SyncedTable&)>& owes_constraints) override {
+        return target_problems(target_, set, owes_constraints);
     }
     void add_partitions(Run& run, const TableInput& table) override {
         rowhaul::add_partitions(run, target_, table);

@@ -53,20 +53,22 @@ void check_foreign_keys(Connection& target, const SyncedSet& set, const Table& t
             "{} cannot be kept to while changes are applied: run {};{}", label(table, key),
             dialect.drop_foreign_key(table.name, key.name), until_finished));
     }
-    for (const Referrer& referrer : target.referrers(table.name)) {
+}
+
+void check_referrers(Connection& target, const SyncedSet& set, std::span<const TableName> tables,
+                     Strings& problems) {
+    for (const Referrer& referrer : target.referrers(tables)) {
         if (is_followed(set, referrer.table)) continue;
         problems.push_back(formatted(
             "table {} refers to table {} by a foreign key ({}), and is not in the sync: add it, or "
             "drop that key.{}",
-            shown(referrer.table), shown(table.name), join(referrer.key.columns, ", "),
+            shown(referrer.table), shown(referrer.key.parent), join(referrer.key.columns, ", "),
             until_finished));
     }
 }
 
-}  // namespace
-
-Strings target_problems(Connection& target, const SyncedSet& set, const SyncedTable& followed,
-                        bool owed_constraints) {
+Strings table_problems(Connection& target, const SyncedSet& set, const SyncedTable& followed,
+                       bool owed_constraints) {
     const TablePlan& plan = *followed.plan;
     const Table& table = plan.target;
     const Dialect& dialect = target.dialect();
@@ -97,6 +99,22 @@ Strings target_problems(Connection& target, const SyncedSet& set, const SyncedTa
     // Without a key, all old rows go before any new one comes.
     if (!key.empty()) check_indexes(dialect, followed, key, problems);
     check_foreign_keys(target, set, table, problems);
+    return problems;
+}
+
+}  // namespace
+
+Strings target_problems(Connection& target, const SyncedSet& set,
+                        const std::function<bool(const SyncedTable&)>& owes_constraints) {
+    Strings problems;
+    std::vector<TableName> unconstrained;
+    for (const SyncedTable& table : set.tables) {
+        if (table.plan == nullptr || !table.plan->exists) continue;
+        const bool owes = owes_constraints(table);
+        extend(problems, table_problems(target, set, table, owes));
+        if (!owes) unconstrained.push_back(table.plan->target.name);
+    }
+    if (!unconstrained.empty()) check_referrers(target, set, unconstrained, problems);
     return problems;
 }
 

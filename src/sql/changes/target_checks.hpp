@@ -6,9 +6,9 @@
 namespace rowhaul {
 
 /// Changes are applied as their net effect, table by table, so the target must not check or act on
-/// each row as it comes. Names what would in this existing table, with the statement that removes
-/// it. `owed_constraints` are those that `--finish` may have begun to add.
-Strings target_problems(Connection& target, const SyncedSet& set, const SyncedTable& table,
-                        bool owed_constraints);
+/// each row as it comes. Names what would in the existing tables, with the statement that removes
+/// it.
+Strings target_problems(Connection& target, const SyncedSet& set,
+                        const std::function<bool(const SyncedTable&)>& owes_constraints);
 
 }  // namespace rowhaul

@@ -65,7 +65,7 @@ public:
         std::set<std::string> schemas;
         for (const Table& table : tables) schemas.insert(table.name.schema);
         const auto look = [&](const std::string& schema, const std::string& condition) {
-            for (const Row& row : link_.query(formatted(
+            for (const Row& row : link_.look_up(formatted(
                      "SELECT TABLE_NAME, COLUMN_NAME, CONCAT_WS(' ', COLUMN_TYPE, "
                      "CHARACTER_SET_NAME, NULLIF(GENERATION_EXPRESSION, '')) FROM "
                      "information_schema.COLUMNS WHERE TABLE_SCHEMA = {}{} ORDER BY "

@@ -369,6 +369,7 @@ std::unique_ptr<OdbcDialect> start(Link& link, Side side) {
     return std::make_unique<MySql>(can, sql,
                                    Traits{.home = server.text(1),
                                           .holds_tables = true,
+                                          .skips_altered_tables = mariadb,
                                           .buffers_results = true,
                                           .key_first = true,
                                           .key_length = 768,

@@ -1,6 +1,7 @@
 #include "sql/target/merge/deletion.hpp"
 
 #include <ranges>
+#include <set>
 
 #include "base/fail.hpp"
 #include "sql/target/merge/cycle.hpp"
@@ -87,23 +88,34 @@ Deletion::Deletion(Connection& target, std::span<const Group> order,
             });
         }
     }
-    for (const RowsToDelete* rows : std::views::join(groups_))
-        rows->table->doing("", [&] { find_referrers(*rows); });
+    find_referrers();
 }
 
-void Deletion::find_referrers(const RowsToDelete& rows) {
-    const Table& table = target_of(rows);
-    require_deletable(table);
-    auto& referrers = referrers_[&rows] = target_.referrers(table.name);
-    for (const Child& child : table.children) {
-        if (child.is_included) extend(referrers, target_.referrers(child.name));
+void Deletion::find_referrers() {
+    std::multimap<TableName, const RowsToDelete*> parents;
+    for (const RowsToDelete* rows : std::views::join(groups_)) {
+        const Table& table = target_of(*rows);
+        rows->table->doing("", [&] { require_deletable(table); });
+        parents.emplace(table.name, rows);
+        for (const Child& child : table.children) {
+            if (child.is_included) parents.emplace(child.name, rows);
+        }
     }
-    for (const Referrer& referrer : referrers) {
-        if (!target_.describe(referrer.table).hides_rows) continue;
-        fail(ErrorKind::permission,
-             "row-level security may hide rows of {} that refer to it; run this as a user who "
-             "sees them all",
-             shown(referrer.table));
+    if (parents.empty()) return;
+    const auto names = parents | std::views::keys;
+    std::set<TableName> visible;
+    for (const Referrer& referrer : target_.referrers(std::vector(names.begin(), names.end()))) {
+        const auto [first, end] = parents.equal_range(referrer.key.parent);
+        for (const auto& [name, rows] : std::ranges::subrange(first, end))
+            referrers_[rows].push_back(referrer);
+        if (!visible.insert(referrer.table).second) continue;
+        first->second->table->doing("", [&] {
+            if (!target_.describe(referrer.table).hides_rows) return;
+            fail(ErrorKind::permission,
+                 "row-level security may hide rows of {} that refer to it; run this as a user who "
+                 "sees them all",
+                 shown(referrer.table));
+        });
     }
 }
 

@@ -46,7 +46,7 @@ private:
     std::string referring_rows(const std::string& from, const std::string& row,
                                const Referrer& referrer) const;
     std::string delete_sql(const RowsToDelete& rows, const std::string& condition) const;
-    void find_referrers(const RowsToDelete& rows);
+    void find_referrers();
     std::uint64_t count_where(const RowsToDelete& rows, const std::string& condition);
     std::uint64_t delete_where(const RowsToDelete& rows, const std::string& condition);
     void require_gone(const RowsToDelete& rows, const std::string& condition);

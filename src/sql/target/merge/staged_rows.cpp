@@ -20,6 +20,14 @@ bool is_collated(const Column& column) {
     return column.type.kind == Kind::text || column.type.kind == Kind::dynamic;
 }
 
+/// Two values can be equal and yet not the same: a and A, 0 and -0, 5 and 5.0, a day and 24 hours.
+bool has_spellings(const Column& column) {
+    const Type& type = column.type;
+    return is_collated(column) || type.kind == Kind::float32 || type.kind == Kind::float64 ||
+           (type.kind == Kind::decimal && !is_packed_decimal(type)) || type.kind == Kind::time ||
+           type.kind == Kind::json || type.kind >= Kind::array;
+}
+
 }  // namespace
 
 bool may_drop_rows(const Table& table) {
@@ -239,8 +247,7 @@ std::vector<Column> StagedRows::changing_columns() const {
     std::vector<Column> changing = columns_;
     std::erase_if(changing, [&](const Column& column) {
         const bool in_key = std::ranges::contains(plan_.key, column.name);
-        // An equal key can be spelt otherwise.
-        return !updates_ || (in_key && !is_collated(column)) ||
+        return !updates_ || (in_key && !has_spellings(column)) ||
                (column.identity && (in_key || column.identity->always));
     });
     return changing;

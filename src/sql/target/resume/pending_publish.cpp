@@ -1,5 +1,6 @@
 #include "sql/target/resume/pending_publish.hpp"
 
+#include "base/fail.hpp"
 #include "pipeline/report_json.hpp"
 #include "sql/target/resume/helper_tables.hpp"
 #include "sql/target/steps.hpp"
@@ -61,6 +62,17 @@ bool finish_pending_publish(Run& run, Connection& target) {
         waiting &= inspector.exists(work.back()) && !inspector.exists({names.at(2), names.at(3)});
         published &= !inspector.exists(work.back()) && inspector.exists({names.at(2), names.at(3)});
     }
+    const auto tables = collect(pending_publish.at("report"), table_from_json);
+    const auto appended = std::ranges::find_if(
+        tables, [](const TableReport& table) { return !table.created && table.mode == "append"; });
+    if (!published && !waiting && appended != tables.end()) {
+        fail(
+            "an interrupted run has already appended its rows to table {}, but cannot publish its "
+            "new tables, since one's name is taken or its work table is gone; free the name and "
+            "run this again, or give them up with `rowhaul leftovers TARGET --remove`, after which "
+            "this command appends the rows once more",
+            appended->table);
+    }
     if (!published && !(waiting && pending_publish.at("mixed"))) {
         checkpoints.forget(target, pending_publish_subject);
         return false;
@@ -79,7 +91,7 @@ bool finish_pending_publish(Run& run, Connection& target) {
         execute_all(run, target, steps, false);
     }
     execute_all(run, target, statements_in(pending_publish.at("removal")), false);
-    run.report.tables = collect(pending_publish.at("report"), table_from_json);
+    run.report.tables = tables;
     run.note(
         "an interrupted run had loaded all rows, and this one only finished it: they are from that "
         "run's snapshot");
