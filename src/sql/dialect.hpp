@@ -42,6 +42,10 @@ public:
                                        bool temporary) const = 0;
     /// Readies a filled staging table for joins on the key. These may fail.
     virtual Strings prepare_staging(const TableName& name, const Strings& key) const;
+    /// After that, tells the planner how few rows it may have beside `table`.
+    virtual MaybeSql size_staging(const TableName& /*staging*/, const Table& /*table*/) const {
+        return std::nullopt;
+    }
     /// Makes ranges of positions quick to find, if they are not.
     virtual MaybeSql index_positions(const TableName& /*staging*/) const { return std::nullopt; }
     virtual std::string drop_temporary(const TableName& name) const;

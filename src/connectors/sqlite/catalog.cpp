@@ -205,9 +205,10 @@ NameSpace name_space(Link& link) {
 }
 
 Table describe(Link& link, const Dialect& dialect, const TableName& name) {
+    // CROSS keeps the pragma from running once for each table.
     const Rows found = link.query(
         formatted("SELECT t.type, t.wr, t.strict, s.sql FROM pragma_table_list({}) t "
-                  "JOIN sqlite_schema s ON s.name = t.name AND s.type IN ('table', 'view')",
+                  "CROSS JOIN sqlite_schema s ON s.name = t.name AND s.type IN ('table', 'view')",
                   literal(name.name)));
     if (found.empty()) fail("table {} does not exist", name.dotted());
     const Row& row = found[0];

@@ -31,7 +31,7 @@ public:
     Type position_type() const override;
     std::string create_staging(const TableName& name, std::span<const Column> columns,
                                bool temporary) const override;
-    Strings prepare_staging(const TableName& name, const Strings& key) const override;
+    MaybeSql size_staging(const TableName& staging, const Table& table) const override;
     std::string update_from(const Table& table, const TableName& staging, const Strings& columns,
                             const std::string& condition, bool indexed) const override;
     std::string insert_into(const TableName& table, const Strings& columns) const override;

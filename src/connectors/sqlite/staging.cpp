@@ -18,11 +18,9 @@ std::string SqliteDialect::create_staging(const TableName& name, std::span<const
     return staging_statement(name, collect(columns, definition), "INTEGER PRIMARY KEY", temporary);
 }
 
-Strings SqliteDialect::prepare_staging(const TableName& name, const Strings& key) const {
-    Strings steps = Dialect::prepare_staging(name, key);
-    // The planner would take it for a million rows, and scan any smaller target instead.
-    steps.push_back("ANALYZE " + qualified(name));
-    return steps;
+/// The planner would take it for a million rows, and scan any smaller table instead.
+MaybeSql SqliteDialect::size_staging(const TableName& staging, const Table& table) const {
+    return analyze({.name = staging, .estimated_rows = table.estimated_rows});
 }
 
 // ABORT overrides a table's own ON CONFLICT clause, which could drop or overwrite rows.

@@ -77,6 +77,8 @@ void UserTables::stage() {
         stream(table, false);
         sql_.commit_step(target_);
         prepare_staging(target_, table.plan.staging_table, table.plan.key);
+        target_.execute_if_any(
+            target_.dialect().size_staging(table.plan.staging_table, table.plan.target));
         fail_point("staged");
     }
 }
