@@ -71,6 +71,7 @@ REFRESH: Cases = {
     "replace-all-pg-pg": refresh.replace_all_pg_pg,
     "replace-pg-mariadb": refresh.replace_pg_mariadb,
     "replace-mariadb-pg": refresh.replace_mariadb_pg,
+    "replace-large-pg": refresh.large_pg,
     "first-replace-pg": refresh.first_replace_pg,
     "indexed-pg": refresh.indexed_pg,
     "differing-pg": refresh.differing_pg,

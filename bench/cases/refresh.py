@@ -13,8 +13,8 @@ from bench.measure import measure
 from bench.peers import apitap
 from bench.peers.peer import Job, Target
 from bench.race import as_peer
-from bench.tables import Table, lineitem
-from bench.trial import Contender, Trial, check_table, time_at_most
+from bench.tables import Table, events, lineitem
+from bench.trial import Contender, Trial, check_table, memory_at_most, time_at_most
 
 type Change = Callable[[Database, Table, int], object]
 
@@ -162,3 +162,21 @@ def differing_pg(lab: Lab) -> Trial:
         time_at_most(1.25, "rowhaul-repair", "rowhaul-copy"),
     ]
     return Trial([finding, repair, fresh_load(lab, "rowhaul-copy", copy, target, table)], goals)
+
+
+def large_pg(lab: Lab) -> Trial:
+    """Ten times as many rows, which are narrow. Their hashes do not fit in memory."""
+    table = events(10 * lab.rows)
+    source, target = lab.source(table), lab.postgres("target")
+    copy = rowhaul_copy(source, target, table)
+
+    def spoil() -> None:
+        measure(copy)
+        target.execute("UPDATE events SET id = -id WHERE id % 100000 = 1")
+        target.execute("UPDATE events SET amount = -1 WHERE id % 100 = 0")
+
+    contenders = [
+        fresh_load(lab, "rowhaul", [*copy, "--mode", "replace"], target, table, spoil),
+        fresh_load(lab, "rowhaul-copy", copy, target, table),
+    ]
+    return Trial(contenders, [memory_at_most(160, "rowhaul")], rounds=1)

@@ -17,6 +17,8 @@ struct Budget {
     Budget for_batches_of(std::uint64_t rows) const;
     /// With several chunks of a large table for each of this many readers.
     Budget shared_among(std::size_t readers) const;
+    /// For the hashes of a table that is compared, beside which few rows are held.
+    std::size_t hashes() const { return memory / 8 * 7; }
     bool is_large(const Table& table) const {
         return table.estimated_rows > chunk_rows(table) * 3 / 2;
     }

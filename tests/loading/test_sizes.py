@@ -71,7 +71,8 @@ def test_a_large_value_arrives_whole_in_three_times_its_size(rowhaul, source, ta
         ]:
             assert peak_of_copy(rowhaul, *ends) < 3 * LARGE, ends
     for name in ("csv.csv", "json.jsonl"):
-        rowhaul.copy(folder / name, back).ok()
+        # Its quotes are escaped, which takes one more copy.
+        assert peak_of_copy(rowhaul, folder / name, back) < 3 * LARGE + 48 * 2**20
     for table in ("direct", "batch", "items", "csv", "json"):
         found = back.query(f"SELECT md5(body), tail FROM {table}")
         assert found == [(hashlib.md5(text.encode()).hexdigest(), "z")], table

@@ -21,8 +21,10 @@ PROPERTY(RowIndex, IsABagFromWhichEachEntryIsTakenOnce) {
     RowIndex index(between(0, 100), coin() ? 0 : 1 << 20);
     std::map<std::uint64_t, std::vector<std::uint64_t>> left;
     std::uint64_t count = 0;
+    std::vector<std::uint64_t> added;
     for (int batch = 0; batch < 2; ++batch) {
         const auto hashes = any_hashes();
+        added.insert(added.end(), hashes.begin(), hashes.end());
         std::vector<std::uint64_t> values;
         for (const std::uint64_t hash : hashes) left[hash].push_back(values.emplace_back(count++));
         index.add(hashes, values);
@@ -30,7 +32,10 @@ PROPERTY(RowIndex, IsABagFromWhichEachEntryIsTakenOnce) {
     index.seal();
     EXPECT_EQ(index.size(), count);
 
-    const auto asked = any_hashes();
+    // Mostly in the order of adding.
+    auto asked = any_hashes();
+    std::erase_if(added, [](std::uint64_t) { return between(0, 9) == 5; });
+    asked.insert(asked.begin() + between(0, std::ssize(asked)), added.begin(), added.end());
     const auto claims = index.claim(asked);
     for (std::size_t i = 0; i < asked.size(); ++i) {
         ASSERT_EQ(claims[i].is_found, left.contains(asked[i]));
@@ -41,21 +46,21 @@ PROPERTY(RowIndex, IsABagFromWhichEachEntryIsTakenOnce) {
     }
 
     const auto others = any_hashes();
-    std::vector<std::size_t> missing;
-    std::vector<std::size_t> unclaimed;
-    for (std::size_t i = 0; i < others.size(); ++i) {
-        const auto found = left.find(others[i]);
-        if (found == left.end())
-            missing.push_back(i);
-        else if (!found->second.empty())
-            unclaimed.push_back(i);
+    for (const bool found : {false, true}) {
+        std::vector<std::size_t> places;
+        for (std::size_t i = 0; i < others.size(); ++i) {
+            if (left.contains(others[i]) == found) places.push_back(i);
+        }
+        EXPECT_EQ(index.places_of(others, found), places);
     }
-    EXPECT_EQ(index.missing_among(others), missing);
-    EXPECT_EQ(index.unclaimed_among(others), unclaimed);
-    std::vector<std::uint64_t> values;
-    for (const auto& [hash, own] : left) values.insert(values.end(), own.begin(), own.end());
-    EXPECT_TRUE(std::ranges::is_permutation(index.unclaimed_values(), values));
-    EXPECT_EQ(index.unclaimed(), values.size());
+
+    std::uint64_t unclaimed = 0;
+    index.visit_unclaimed([&](RowIndex::Words hashes, RowIndex::Words values) {
+        for (std::size_t i = 0; i < hashes.size(); ++i, ++unclaimed)
+            EXPECT_EQ(std::erase(left[hashes[i]], values[i]), 1U);
+    });
+    EXPECT_EQ(index.unclaimed(), unclaimed);
+    for (const auto& [hash, values] : left) EXPECT_TRUE(values.empty());
 }
 
 }  // namespace

@@ -165,7 +165,9 @@ bool Comparer::locate_differences(const TableRun& table, std::span<const Chunk> 
         const auto* source = connection.part<LocatingSource>();
         return source != nullptr && source->locates(side.rows);
     };
-    if (!unique_key(table.plan) || !locates(*run_.readers()[0], comparison.source) ||
+    const std::uint64_t rows = table.plan.target.estimated_rows.value_or(0);
+    if (!unique_key(table.plan) || !RowIndex::has_room(rows, run_.budget.hashes()) ||
+        !locates(*run_.readers()[0], comparison.source) ||
         !locates(*targets_[0], comparison.target))
         return false;
     const auto read_side = [&](Side side, const std::function<void(const Batch&)>& take) {
@@ -176,7 +178,7 @@ bool Comparer::locate_differences(const TableRun& table, std::span<const Chunk> 
             while (const auto batch = reader->next()) take(*batch);
         });
     };
-    RowIndex index(table.plan.target.estimated_rows.value_or(0), run_.budget.memory * 3 / 4);
+    RowIndex index(rows, run_.budget.hashes());
     read_side(Side::target,
               [&](const Batch& batch) { index.add(words_of(batch[0]), words_of(batch[1])); });
     index.seal();
@@ -196,7 +198,11 @@ bool Comparer::locate_differences(const TableRun& table, std::span<const Chunk> 
     result.source_rows = sum.rows;
     result.target_rows = index.size();
     if (lacking.size() > most || index.unclaimed() > most) return false;
-    locations_[table.number] = {std::move(lacking), index.unclaimed_values()};
+    std::vector<std::uint64_t> surplus;
+    index.visit_unclaimed([&](RowIndex::Words, RowIndex::Words places) {
+        surplus.insert(surplus.end(), places.begin(), places.end());
+    });
+    locations_[table.number] = {std::move(lacking), std::move(surplus)};
     return true;
 }
 

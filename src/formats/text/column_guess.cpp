@@ -1,6 +1,7 @@
 #include "formats/text/column_guess.hpp"
 
 #include "base/format.hpp"
+#include "base/utf8.hpp"
 #include "data/codecs/json.hpp"
 #include "data/codecs/uuid.hpp"
 #include "data/text_form.hpp"
@@ -67,7 +68,8 @@ bool is_time_of_day(std::string_view text, Bytes& scratch) {
 
 std::string sighting(std::string_view text, std::uint64_t line, const std::string& file) {
     Values value(Type{});
-    value.push_bytes(text);
+    // Only its start is shown.
+    value.push_bytes(utf8_prefix(text, 200));
     return formatted("{} on line {} of {}", display_form({}, value, 0), line, file);
 }
 

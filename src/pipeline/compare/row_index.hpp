@@ -14,7 +14,8 @@
 namespace rowhaul {
 
 /// Maps the hashes of a table's rows to one word each, and notes which have been asked for. Past
-/// its share of memory it moves to a temporary file, and keeps only two bits for each row.
+/// its share of memory it moves to temporary files, and keeps only two bits for each row. It is
+/// then quickest if the rows are asked for in about the order in which they were added.
 class RowIndex {
 public:
     struct Claim {
@@ -25,6 +26,8 @@ public:
     };
 
     RowIndex(std::uint64_t expected_rows, std::size_t memory);
+    /// Whether memory or the temporary folder can hold it.
+    static bool has_room(std::uint64_t expected_rows, std::size_t memory);
 
     /// Any thread, until `seal`.
     void add(std::span<const std::uint64_t> hashes, std::span<const std::uint64_t> values);
@@ -32,11 +35,11 @@ public:
 
     /// Any thread. For each hash, takes one of its entries that nobody has taken.
     std::vector<Claim> claim(std::span<const std::uint64_t> hashes);
-    /// Any thread. The places of those hashes that have such an entry.
-    std::vector<std::size_t> unclaimed_among(std::span<const std::uint64_t> hashes) const;
-    /// The same of those that have no entry at all.
-    std::vector<std::size_t> missing_among(std::span<const std::uint64_t> hashes) const;
-    std::vector<std::uint64_t> unclaimed_values() const;
+    /// Any thread. The places of those hashes that have an entry, or of those that have none.
+    std::vector<std::size_t> places_of(std::span<const std::uint64_t> hashes, bool found) const;
+    using Words = std::span<const std::uint64_t>;
+    /// Calls `take` with some of their hashes and values at a time.
+    void visit_unclaimed(const std::function<void(Words, Words)>& take) const;
 
     std::uint64_t size() const { return size_; }
     std::uint64_t unclaimed() const { return size_ - claims_; }
@@ -45,11 +48,23 @@ private:
     struct Entry {
         std::uint64_t hash;
         std::uint64_t value;
+        /// Its place in the order of adding.
+        std::uint64_t number;
     };
     struct Block {
-        std::uint64_t offset;
+        std::uint64_t first;
         std::size_t entries;
     };
+    class File {
+    public:
+        Block append(std::span<const Entry> entries);
+        void read(const Block& block, Entry* to) const;
+
+    private:
+        Handle<std::FILE, std::fclose> file_;
+        std::uint64_t entries_ = 0;
+    };
+    class Neighbours;
     /// The entries whose hashes start alike.
     struct Part {
         std::vector<Entry> entries;
@@ -57,8 +72,6 @@ private:
         std::vector<Block> spilled;
         /// Where each bucket starts, and where the last ends.
         std::vector<std::uint32_t> buckets;
-        /// How many entries the parts before it have.
-        std::uint64_t first = 0;
 
         std::size_t bucket_of(std::uint64_t hash) const {
             return (hash & 0xFFFFFFFF) * (buckets.size() - 1) >> 32;
@@ -69,10 +82,9 @@ private:
     static std::size_t part_of(std::uint64_t hash) { return hash >> (64 - part_bits); }
 
     void spill(Part& part);
-    void read(const Block& block, Entry* to) const;
     std::span<const Entry> entries_of(const Part& part, std::size_t first, std::size_t end,
                                       std::vector<Entry>& scratch) const;
-    /// Calls `visit` with a hash's place, an entry of it and that one's number, until it is true.
+    /// Calls `visit` with a hash's place and an entry of it, until it is true.
     template <class Visit>
     void look_up(std::span<const std::uint64_t> hashes, Visit visit) const;
     bool is_claimed(std::uint64_t number) const {
@@ -82,8 +94,9 @@ private:
     std::vector<Part> parts_;
     const std::size_t part_capacity_;
     std::mutex mutex_;
-    Handle<std::FILE, std::fclose> file_;
-    std::uint64_t file_bytes_ = 0;
+    File by_hash_;
+    /// All entries once more, if they were not expected to fit in memory.
+    std::optional<File> in_order_;
     std::uint64_t size_ = 0;
     std::vector<std::atomic<std::uint64_t>> claimed_;
     std::atomic<std::uint64_t> claims_ = 0;

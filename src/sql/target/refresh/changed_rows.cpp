@@ -25,7 +25,7 @@ void ChangedRows::create_tables() {
 }
 
 void ChangedRows::index_target() {
-    index_.emplace(plan_.target.estimated_rows.value_or(0), run_.budget.memory * 3 / 4);
+    index_.emplace(plan_.target.estimated_rows.value_or(0), run_.budget.hashes());
     readers_.for_each_batch(table_, target_rows(plan_), [&](const Batch& batch) {
         index_->add(key_digests(plan_, batch), digests(plan_.written, batch));
     });
@@ -96,9 +96,13 @@ void ChangedRows::stage(const std::function<void()>& stream) {
 
 void ChangedRows::list_unclaimed() {
     if (index_->unclaimed() == 0) return;
+    RowIndex gone(index_->unclaimed(), run_.budget.hashes() / 2);
+    index_->visit_unclaimed(std::bind_front(&RowIndex::add, &gone));
+    index_.reset();
+    gone.seal();
     const Scan keys = target_keys(plan_);
     readers_.for_each_batch(table_, keys, [&](const Batch& batch) {
-        deleted_->add(batch.take(index_->unclaimed_among(digests(keys.table.columns, batch))));
+        deleted_->add(batch.take(gone.places_of(digests(keys.table.columns, batch), true)));
     });
 }
 
@@ -111,7 +115,7 @@ void ChangedRows::list_deleted() {
     source_keys.table.columns = collect(columns, [&](const Column& column) {
         return Column{plan_.source.table.columns[plan_.place_of(column.name)].name, column.type};
     });
-    index_.emplace(table_.rows.read, run_.budget.memory * 3 / 4);
+    index_.emplace(table_.rows.read, run_.budget.hashes());
     visit_chunks(run_, run_.readers(), plan_.source_table, source_keys,
                  [&](Source& source, const Scan& chunk) {
                      const auto reader = source.read(chunk, run_.budget.batch);
@@ -122,7 +126,7 @@ void ChangedRows::list_deleted() {
                  });
     index_->seal();
     readers_.for_each_batch(table_, keys, [&](const Batch& batch) {
-        deleted_->add(batch.take(index_->missing_among(digests(columns, batch))));
+        deleted_->add(batch.take(index_->places_of(digests(columns, batch), false)));
     });
 }
 

@@ -81,7 +81,8 @@ bool Shortcuts::may_compare(const TablePlan& plan) const {
            table.is_unique_on(plan.key) && std::ranges::all_of(plan.key, is_required) &&
            table.transactional && !may_drop_rows(table) && plan.has_room && plan.added.empty() &&
            !has_rivals && std::ranges::none_of(table.foreign_keys, follows) &&
-           reads_as_written(target_.dialect(), plan);
+           reads_as_written(target_.dialect(), plan) &&
+           RowIndex::has_room(*table.estimated_rows, run_.budget.hashes());
 }
 
 bool Shortcuts::takes_changed_rows(TableRun& table) {
