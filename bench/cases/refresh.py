@@ -73,13 +73,15 @@ def second_load(
         def prepare() -> None:
             contender.prepare()
             measure(contender.command)
+            if not target.primary_key(table):
+                target.execute(table.add_key())
             change(source, table, next(turns))
 
         return replace(contender, prepare=prepare)
 
     command = rowhaul_copy(source, target, table, "--mode", mode)
     first = replace(fresh_load(lab, "rowhaul", command, target, table, fill_source), check=check)
-    peer = as_peer(lab, first, apitap.PEER, Job(source, target, (table,)))
+    peer = as_peer(lab, first, apitap.PEER, Job(source, target, (table,), is_repeated=True))
     goal = time_at_most(limit, "rowhaul", "apitap")
     return Trial([after_first_run(first), after_first_run(peer)], [goal])
 

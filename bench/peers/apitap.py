@@ -23,7 +23,8 @@ def steps(job: Job, folder: Path) -> list[str]:
     if job.source.engine == "mariadb":
         call["cursor"] = job.split_column
     load = command(ENVIRONMENT.program(), "-c", PROGRAM, json.dumps(call))
-    return [load, add_keys(job)] if job.target.engine == "pg" else [load]
+    # It keeps the key of a table that it replaces.
+    return [load, add_keys(job)] if job.target.engine == "pg" and not job.is_repeated else [load]
 
 
 PEER = Peer("apitap", ENVIRONMENT, ("pg-pg", "mariadb-pg", "pg-mariadb"), steps)

@@ -21,6 +21,7 @@ class Job:
     source: Database | CsvFile
     target: Target
     tables: tuple[Table, ...]
+    is_repeated: bool = False  # the target has the tables and their keys from an earlier run
 
     @property
     def route(self) -> str:
