@@ -90,7 +90,6 @@ private:
     const Dialect& dialect_;
     std::deque<Prepared> statements_;
     std::unique_ptr<Pipeline> pipeline_;
-
     bool has_outgrown_plans_ = false;
 };
 

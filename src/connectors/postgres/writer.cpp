@@ -81,7 +81,6 @@ private:
     Link& link_;
     std::string sql_;
     RowEncoder encoder_;
-
     Bytes buffer_;
 };
 

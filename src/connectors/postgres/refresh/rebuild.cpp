@@ -1,4 +1,4 @@
-#include "connectors/postgres/rebuild.hpp"
+#include "connectors/postgres/refresh/rebuild.hpp"
 
 #include <thread>
 

@@ -1,4 +1,4 @@
-#include "connectors/postgres/row_versions.hpp"
+#include "connectors/postgres/refresh/row_versions.hpp"
 
 #include "connectors/postgres/activity.hpp"
 #include "connectors/postgres/log/catalog.hpp"
