@@ -1,6 +1,6 @@
 # Only the decoders are built, so that no more than they need is compiled with the sanitizers.
 set(fuzzed_files
-    base/format base/strings base/utf8
+    base/format base/large_values base/strings base/utf8
     data/batch data/schema data/text_form data/type data/expressions/sql_tokens
     data/codecs/array_literal data/codecs/calendar data/codecs/decimal data/codecs/json
     connectors/postgres/codec connectors/postgres/numeric connectors/postgres/types
