@@ -104,9 +104,15 @@ std::string Catalog::expression(const std::string& shown) const {
 
 std::map<std::string, std::string> Catalog::tables_in(const std::string& schema) {
     std::map<std::string, std::string> tables;
-    for (const Row& row : link_.list(
-             "SELECT TABLE_NAME, TABLE_TYPE FROM information_schema.TABLES WHERE TABLE_SCHEMA = " +
-             schema_sql(schema)))
+    if (!schema.empty() &&
+        link_
+            .query("SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = " +
+                   schema_sql(schema))
+            .empty())
+        return tables;
+    // Unlike information_schema, it opens no table, and so minds no lock.
+    for (const Row& row :
+         link_.list("SHOW FULL TABLES" + (schema.empty() ? "" : " FROM " + dialect_.quote(schema))))
         tables[row.text(0)] = row.text(1);
     return tables;
 }
@@ -119,7 +125,7 @@ Inventory Catalog::inventory(const Strings& schemas) {
     }
     for (const std::string& schema : listed) {
         for (const auto& [name, type] : tables_in(schema)) {
-            const bool table = one_of(type, {"BASE TABLE", "SYSTEM VERSIONED"});
+            const bool table = type == "BASE TABLE";
             inventory.relations.push_back(
                 {{schema, name}, table ? Relation::Form::table : Relation::Form::view});
             if (!table && schema.empty()) inventory.others.push_back(lower(type) + " " + name);
@@ -141,7 +147,7 @@ Inventory Catalog::inventory(const Strings& schemas) {
 NameSpace Catalog::name_space(const Strings& schemas) {
     NameSpace names;
     for (const std::string& schema : schemas) {
-        for (const Row& row : link_.look_up(formatted(
+        for (const Row& row : link_.query(formatted(
                  "SELECT CONSTRAINT_NAME, TABLE_NAME FROM information_schema.TABLE_CONSTRAINTS "
                  "WHERE TABLE_SCHEMA = {} AND CONSTRAINT_TYPE IN ('FOREIGN KEY', 'CHECK')",
                  schema_sql(schema)))) {

@@ -39,7 +39,7 @@ public:
     /// Runs a statement with text parameters. Its rows, if any, are then waiting to be read.
     void execute(MYSQL_STMT* statement, const Strings& values);
     Rows query(const std::string& sql, const Strings& values);
-    /// For information_schema: about tables that the query names, and about all that there are.
+    /// For the catalog: about tables that the query names, and about all that there are.
     Rows look_up(const std::string& sql, const Strings& values = {});
     Rows list(const std::string& sql);
     /// Runs LOAD DATA LOCAL. `feed` fills a buffer and returns how much; 0 ends the data.

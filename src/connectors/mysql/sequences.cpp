@@ -8,10 +8,8 @@ std::vector<Identity> Catalog::sequences(const Strings& schemas) {
     std::vector<Identity> found;
     if (!server_.mariadb) return found;
     for (const std::string& schema : std::set(schemas.begin(), schemas.end())) {
-        for (const std::string& name : first_cells(link_.list(
-                 "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_TYPE = 'SEQUENCE' "
-                 "AND TABLE_SCHEMA = " +
-                 schema_sql(schema)))) {
+        for (const auto& [name, type] : tables_in(schema)) {
+            if (type != "SEQUENCE") continue;
             Identity& identity = found.emplace_back(Identity{.sequence = {schema, name}});
             is_allowed([&] {
                 const Row row = link_

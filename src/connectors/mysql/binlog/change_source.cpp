@@ -65,12 +65,13 @@ public:
         std::set<std::string> schemas;
         for (const Table& table : tables) schemas.insert(table.name.schema);
         const auto look = [&](const std::string& schema, const std::string& condition) {
-            for (const Row& row : link_.look_up(formatted(
-                     "SELECT TABLE_NAME, COLUMN_NAME, CONCAT_WS(' ', COLUMN_TYPE, "
-                     "CHARACTER_SET_NAME, NULLIF(GENERATION_EXPRESSION, '')) FROM "
-                     "information_schema.COLUMNS WHERE TABLE_SCHEMA = {}{} ORDER BY "
-                     "ORDINAL_POSITION",
-                     string_literal(schema.empty() ? names_.database : schema), condition))) {
+            const std::string sql = formatted(
+                "SELECT TABLE_NAME, COLUMN_NAME, CONCAT_WS(' ', COLUMN_TYPE, "
+                "CHARACTER_SET_NAME, NULLIF(GENERATION_EXPRESSION, '')) FROM "
+                "information_schema.COLUMNS WHERE TABLE_SCHEMA = {}{} ORDER BY ORDINAL_POSITION",
+                string_literal(schema.empty() ? names_.database : schema), condition);
+            // Only a table of the sync is worth waiting for.
+            for (const Row& row : condition.empty() ? link_.query(sql) : link_.look_up(sql)) {
                 const auto fingerprint = found.find({schema, row.text(0)});
                 if (fingerprint != found.end())
                     fingerprint->second.columns.emplace_back(row.text(1), row.text(2));
