@@ -1,7 +1,5 @@
 #include "connectors/mysql/catalog.hpp"
 
-#include <thread>
-
 #include "base/fail.hpp"
 #include "base/utf8.hpp"
 #include "connectors/mysql/errors.hpp"
@@ -157,11 +155,19 @@ NameSpace Catalog::name_space(const Strings& schemas) {
     return names;
 }
 
+Rows Catalog::look_up(const TableName& table, const std::string& sql) {
+    // Reading the table waits for its lock, however long, and the server sees a deadlock.
+    return link_.look_up(sql, {}, [&] {
+        is_allowed([&] { link_.query("SELECT 1 FROM " + dialect_.qualified(table) + " LIMIT 0"); });
+    });
+}
+
 Table Catalog::describe(const TableName& name) {
-    const Rows found = link_.look_up(
+    const Rows found = look_up(
+        name,
         "SELECT TABLE_TYPE, ENGINE, TABLE_ROWS, DATA_LENGTH, AUTO_INCREMENT, TABLE_COLLATION, "
         "TABLE_COMMENT, CREATE_OPTIONS FROM information_schema.TABLES WHERE " +
-        about(name));
+            about(name));
     if (found.empty()) fail("table {} does not exist", name.dotted());
     const Row& row = found[0];
     Table table{.name = name};
@@ -191,11 +197,12 @@ Table Catalog::describe(const TableName& name) {
 }
 
 void Catalog::add_columns(Table& table, std::optional<std::int64_t> next_id) {
-    for (const Row& row : link_.look_up(
-             formatted("SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE = 'YES', COLUMN_DEFAULT, "
-                       "EXTRA, COLLATION_NAME, COLUMN_COMMENT, GENERATION_EXPRESSION, {} FROM "
-                       "information_schema.COLUMNS WHERE {} ORDER BY ORDINAL_POSITION",
-                       server_.mariadb ? "NULL" : "SRS_ID", about(table.name)))) {
+    for (const Row& row :
+         look_up(table.name,
+                 formatted("SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE = 'YES', COLUMN_DEFAULT, "
+                           "EXTRA, COLLATION_NAME, COLUMN_COMMENT, GENERATION_EXPRESSION, {} FROM "
+                           "information_schema.COLUMNS WHERE {} ORDER BY ORDINAL_POSITION",
+                           server_.mariadb ? "NULL" : "SRS_ID", about(table.name)))) {
         const auto type = parse_type(row.text(1), server_);
         if (!type)
             fail("column {}.{} has the unknown type {}; cast it in a --query", table.name.name,

@@ -21,6 +21,7 @@ public:
 
 private:
     /// Each name with its TABLE_TYPE.
+    Rows look_up(const TableName& table, const std::string& sql);
     std::map<std::string, std::string> tables_in(const std::string& schema);
     std::string schema_sql(const std::string& schema) const;
     /// A condition for this table's rows in information_schema.

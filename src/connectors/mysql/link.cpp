@@ -240,9 +240,14 @@ Rows Link::query(const std::string& sql, const Strings& values) {
     return rows;
 }
 
-Rows Link::look_up(const std::string& sql, const Strings& values) {
+Rows Link::look_up(const std::string& sql, const Strings& values,
+                   const std::function<void()>& again) {
+    bool is_first = true;
     return until_none_is_skipped(
-        [&] { return query(sql, values); },
+        [&] {
+            if (!std::exchange(is_first, false) && again) again();
+            return query(sql, values);
+        },
         [&] { return mysql_warning_count(handle()) == 0 ? Rows() : query("SHOW WARNINGS"); });
 }
 

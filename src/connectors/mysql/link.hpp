@@ -40,7 +40,9 @@ public:
     void execute(MYSQL_STMT* statement, const Strings& values);
     Rows query(const std::string& sql, const Strings& values);
     /// For the catalog: about tables that the query names, and about all that there are.
-    Rows look_up(const std::string& sql, const Strings& values = {});
+    /// `again` runs before each further try.
+    Rows look_up(const std::string& sql, const Strings& values = {},
+                 const std::function<void()>& again = {});
     Rows list(const std::string& sql);
     /// Runs LOAD DATA LOCAL. `feed` fills a buffer and returns how much; 0 ends the data.
     std::uint64_t load(const std::string& sql, std::function<std::size_t(char*, std::size_t)> feed);

@@ -32,7 +32,7 @@ void fold_case(Link& catalog, std::string& name) {
 
 bool has_primary_key(Link& catalog, const TableName& table) {
     return !catalog
-                .query(
+                .look_up(
                     "SELECT 1 FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = ? AND "
                     "TABLE_NAME = ? AND INDEX_NAME = 'PRIMARY'",
                     {table.schema, table.name})
