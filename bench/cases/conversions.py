@@ -100,7 +100,8 @@ def into_file(extension: str, output: str, lab: Lab) -> Trial:
 
 def mariadb_pg(lab: Lab) -> Trial:
     table, source, target = table_of(lab), lab.mariadb("messages"), lab.postgres("target")
-    columns = "sender uuid, sent_at timestamp(6), score double, details json, body text"
+    # apitap does not read MariaDB's uuid.
+    columns = "sender char(36), sent_at timestamp(6), score double, details json, body text"
 
     def fill_source() -> None:
         source.drop()
