@@ -1,4 +1,4 @@
-"""Usage: served_run.py ROWHAUL PROJECT_FOLDER
+"""Usage: python -m bench.served_run ROWHAUL PROJECT_FOLDER
 
 Starts a server, has it run the load `once`, and stops it.
 """
@@ -6,7 +6,7 @@ Starts a server, has it run the load `once`, and stops it.
 import sys
 from pathlib import Path
 
-from dashboards import Client, serving
+from bench.dashboards import Client, serving
 
 if __name__ == "__main__":
     with serving(sys.argv[1], Path(sys.argv[2])) as link:

@@ -5,7 +5,6 @@ import shutil
 import sys
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from bench.cases.frames import PACKAGE_FOLDER
 from bench.contenders import ROWHAUL, fresh_load, rowhaul_copy
@@ -14,6 +13,7 @@ from bench.lab import Lab
 from bench.measure import measure
 from bench.tables import Table, lineitem, with_id
 from bench.trial import Contender, Trial, memory_at_most
+from harness.servers import ROOT
 
 CHANGE = "UPDATE lineitem SET l_partkey = 0 WHERE l_suppkey <= {}"
 HALF = "l_suppkey <= 5000"
@@ -76,13 +76,13 @@ def interfaces(rows: int | None, lab: Lab) -> Trial:
 
     python = ["env", f"PYTHONPATH={PACKAGE_FOLDER}", sys.executable, "-P", "-c"]
     call = "import rowhaul, sys; rowhaul.copy(*sys.argv[1:])"
-    served = str(Path(__file__).parents[1] / "served_run.py")
+    served = ["env", f"PYTHONPATH={ROOT}", sys.executable, "-m", "bench.served_run"]
     return Trial(
         [
             contender("rowhaul", *rowhaul_copy(source, target, table)),
             contender("rowhaul-project", ROWHAUL, "run", "once", "-f", str(folder)),
             contender("rowhaul-python", *python, call, source.url, target.url),
-            contender("rowhaul-server", sys.executable, served, ROWHAUL, str(folder)),
+            contender("rowhaul-server", *served, ROWHAUL, str(folder)),
         ],
         [],
     )

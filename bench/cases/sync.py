@@ -227,7 +227,7 @@ def sync_delay(lab: Lab) -> Trial:
 def sync_distance(lab: Lab) -> Trial:
     """The rows go to 100 tables in turn, and both servers are 10 ms away."""
     source = lab.logged_postgres("far")
-    ends = {
+    ends: dict[str, tuple[Target, Target]] = {
         "rowhaul-pg-pg": (source, lab.postgres("live")),
         "rowhaul-pg-mariadb": (source, lab.mariadb("live")),
     }
