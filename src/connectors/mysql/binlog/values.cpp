@@ -223,7 +223,7 @@ CellDecoder cell_decoder_for(const Type& type, const CellFormat& format) {
     };
     switch (format.type) {
     case MYSQL_TYPE_LONGLONG:
-                        if (type.flavour == Flavour::unsigned64) return logged_integer;
+        if (type.flavour == Flavour::unsigned64) return logged_integer;
         if (type.min >= 0) return nullptr;
 
         [[fallthrough]];
