@@ -55,8 +55,8 @@ public:
             !std::ranges::all_of(statement.key, is_found) || statements_.size() == most_statements)
             return std::nullopt;
         try {
-            statements_.push_back(
-                {link_.prepare(keyed_sql(dialect_, statement)), statement.columns});
+            statements_.emplace_back(link_.prepare(keyed_sql(dialect_, statement)),
+                                     statement.columns);
         } catch (const Error& error) {
             // Other sessions may have used up the server's statements.
             if (error.kind() == ErrorKind::transient) throw;

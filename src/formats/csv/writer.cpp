@@ -131,7 +131,8 @@ private:
             return (c == own) | (c == ',') | (c == ';') | (c == '|') | (c == '\t') | (c == '"') |
                    (c == '\r') | (c == '\n');
         };
-        if (text.size() < sizeof(Lanes)) return std::ranges::any_of(text, is_special);
+        if (text.size() < sizeof(Lanes))
+            return std::ranges::any_of(text, [&](unsigned char c) { return is_special(c); });
         const char* const last = text.end() - sizeof(Lanes);
         for (const char* at = text.begin(); at < last; at += sizeof(Lanes)) {
             if (marks_of(at, is_special) != 0) return true;
