@@ -20,8 +20,8 @@ public:
     std::string canonical_schema(const std::string& schema) const;
 
 private:
-    /// Each name with its TABLE_TYPE.
     Rows look_up(const TableName& table, const std::string& sql);
+    /// Each name with its TABLE_TYPE.
     std::map<std::string, std::string> tables_in(const std::string& schema);
     std::string schema_sql(const std::string& schema) const;
     /// A condition for this table's rows in information_schema.

@@ -13,7 +13,6 @@ struct FeedItem {
         progress,
         /// Nothing came for a moment.
         silence,
-
     };
     Form form;
     /// Valid until the next item.

@@ -126,7 +126,6 @@ private:
     std::string slot_;
     PgOutputDecoder decoder_;
     std::shared_ptr<Link> link_;
-
     std::optional<Feed> live_;
     Lookahead feed_{[this] {
         if (!live_) {
