@@ -11,6 +11,12 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "conformance", "loading.support", "refresh.support")
 
+from harness.clickhouse import (  # noqa: E402
+    ClickHouse18,
+    ClickHouse2611,
+    ClickHouseDatabase,
+    current_clickhouse,
+)
 from harness.databases import SqliteDatabase, database_on, serial_numbers  # noqa: E402
 from harness.duckdb_file import DuckDbDatabase  # noqa: E402
 from harness.iceberg import Catalog, IcebergDatabase, IcebergSpark  # noqa: E402
@@ -43,6 +49,9 @@ SERVERS = {
     "mysql": lambda: MySql(FAST_MYSQL),
     "mariadb": lambda: MariaDb(FAST_MYSQL),
     **other_versions(FAST_POSTGRES, FAST_MYSQL),
+    "clickhouse": current_clickhouse,
+    "clickhouse2611": ClickHouse2611,
+    "clickhouse18": ClickHouse18,
     "s3": Minio,
     "azure": Azurite,
     "gcs": GcsStub,
@@ -108,6 +117,8 @@ def new_database(request, server, tmp_path):
             elif engine == "iceberg":
                 database = IcebergDatabase(server(engine))
                 request.getfixturevalue("rowhaul").environment |= database.bucket.environment
+            elif engine.startswith("clickhouse"):
+                database = ClickHouseDatabase(server(engine), *options)
             else:
                 database = database_on(server(engine), *options)
             made.callback(database.drop)

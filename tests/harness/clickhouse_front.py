@@ -11,6 +11,7 @@ FOLDER/requests.jsonl. Where this differs from a server:
 - Only formats without a header or a footer are streamed. Others are made whole, then sent.
 - The engine's `input()` gets no data, so the body is put in a file and read with `file()`.
 - An insert with data is never asynchronous, whatever `async_insert` says.
+- In chdb 26.12 a mutation that reads another table fails, as if its database did not exist.
 - A read whose client has gone ends at the next write to the socket.
 - There are no sessions, progress headers, `compress=1` frames, external data, TLS or replicas.
 """
@@ -198,7 +199,7 @@ class Front(ThreadingHTTPServer):
         self.version = self.ask("version()")
         self.zone = self.ask("timezone()")
         self.compresses = self.ask("getSetting('enable_http_compression')")
-        self.running: dict[str, Any] = {}
+        self.running: set[str] = set()
         self.changed = threading.Condition()
         self.requests = (folder / "requests.jsonl").open("ab", buffering=0)
         super().__init__(("127.0.0.1", port), Handler)
@@ -211,17 +212,18 @@ class Front(ThreadingHTTPServer):
         with contextlib.closing(_chdb.connect(self.path)) as connection:
             with self.changed:
                 if replaces and query_id in self.running:
-                    self.running[query_id].interrupt()
+                    kill = f"KILL QUERY WHERE {REQUEST_ID.decode()} = {literal(query_id)}"
+                    connection.query(kill)
                     self.changed.wait_for(lambda: query_id not in self.running, 5)
                 if query_id in self.running:
                     text = f"Query with id = {query_id} is already running"
                     raise Refusal(216, "QUERY_WITH_SAME_ID_IS_ALREADY_RUNNING", text)
-                self.running[query_id] = connection
+                self.running.add(query_id)
             try:
                 yield connection
             finally:
                 with self.changed:
-                    del self.running[query_id]
+                    self.running.remove(query_id)
                     self.changed.notify_all()
 
 

@@ -24,6 +24,7 @@ GUARANTEES = {
     "sqlite": {"atomicity": "run", "matches_keys": True, "resumes": True},
     "duckdb": {"atomicity": "run", "matches_keys": True, "resumes": True},
     "iceberg": {"atomicity": "table", "matches_keys": True, "resumes": False},
+    "clickhouse": {"atomicity": "table", "matches_keys": True, "resumes": True},
 }
 #: These write batches as they write bulk, so the tests with them take only the latter.
 ONE_WRITE = DUCKDB
@@ -40,6 +41,7 @@ LACKS = {
         "plain_indexes",
         "triggers",
     },
+    "clickhouse": {"foreign_keys", "identities", "lengths", "plain_indexes", "triggers"},
     "iceberg": {"foreign_keys", "identities", "lengths", "plain_indexes", "triggers"},
 }
 

@@ -74,7 +74,7 @@ def same_moment(meant: datetime, found: Any, family: str) -> bool:
     if family == "sqlite":
         form = f"{CALENDAR} {CLOCK}" + (r"\+00:00" if meant.tzinfo else "")
         return bool(re.fullmatch(form, str(found))) and datetime.fromisoformat(found) == meant
-    if family in ("mysql", "duckdb", "iceberg") and meant.tzinfo:
+    if family in ("mysql", "duckdb", "iceberg", "clickhouse") and meant.tzinfo:
         return found == meant.astimezone(UTC).replace(tzinfo=None)
     return found == meant
 
@@ -92,7 +92,7 @@ def same(meant: Any, found: Any, family: str) -> bool:
         return meant is found
     match meant:
         case bool():
-            has_booleans = family in ("postgres", "duckdb", "iceberg")
+            has_booleans = family in ("postgres", "duckdb", "iceberg", "clickhouse")
             return found is meant if has_booleans else repr(found) == repr(int(meant))
         case int():
             return type(found) in (int, Decimal) and found == meant
@@ -110,6 +110,8 @@ def same(meant: Any, found: Any, family: str) -> bool:
             return same_span(meant, found, family)
         case Json():
             return isinstance(found, str) and parse_json(found) == parse_json(meant.text)
+        case bytes() if family == "clickhouse" and isinstance(found, str):
+            return found.encode() == meant
         case Bits() if family == "mysql" and isinstance(found, bytes):
             return int.from_bytes(found) == int(meant.digits, 2)
         case Bits():

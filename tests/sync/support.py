@@ -12,6 +12,7 @@ import duckdb
 import psycopg
 import pymysql
 
+from harness.clickhouse import ClickHouseError
 from harness.databases import Database
 from harness.matrix import ENGINES, routes
 from harness.runner import Rowhaul, wait_until
@@ -31,6 +32,7 @@ STALE_COLUMNS = (
     pymysql.OperationalError,
     sqlite3.OperationalError,
     duckdb.BinderException,
+    ClickHouseError,
 )
 ITEMS = "id int PRIMARY KEY, name varchar(40)"
 
