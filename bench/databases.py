@@ -19,9 +19,10 @@ from duckdb.func import PythonUDFType
 from duckdb.sqltypes import BIGINT, BLOB
 
 from bench.tables import DECIMAL, Table
+from harness.clickhouse import ClickHouseError
 from harness.servers import PASSWORD, MySqlFamily, Postgres, Server
 
-DATABASE_ERRORS = (psycopg.Error, pymysql.Error, sqlite3.Error, duckdb.Error)
+DATABASE_ERRORS = (psycopg.Error, pymysql.Error, sqlite3.Error, duckdb.Error, ClickHouseError)
 
 
 class Contents(NamedTuple):

@@ -23,6 +23,7 @@ from bench.databases import (
 )
 from bench.measure import cpu_of_server, measure
 from bench.tables import Table
+from harness.clickhouse import ClickHouse, ClickHouse2611
 from harness.iceberg import Catalog, IcebergSpark
 from harness.servers import ROOT, MariaDb, MySql, MySqlFamily, Postgres, Server
 from harness.stores import Minio
@@ -79,6 +80,14 @@ class Lab:
     def catalog(self) -> Catalog:
         """Of Iceberg, with its S3 server."""
         return self._start(Catalog(self._start(Minio())))
+
+    @cached_property
+    def clickhouse(self) -> ClickHouse:
+        return self._start(ClickHouse())
+
+    @cached_property
+    def clickhouse2611(self) -> ClickHouse:
+        return self._start(ClickHouse2611())
 
     @cached_property
     def spark(self) -> IcebergSpark:

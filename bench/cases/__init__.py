@@ -6,6 +6,7 @@ from functools import partial
 from bench.cases import (
     awkward,
     batch,
+    clickhouse,
     conversions,
     distance,
     duckdb,
@@ -106,6 +107,15 @@ LAKE: Cases = {
     "lake-scan": lake.scan,
     "lake-memory": lake.memory,
 }
+CLICKHOUSE: Cases = {
+    **{
+        f"clickhouse-{table}-{engine}": partial(clickhouse.load, table, engine)
+        for table in ("lineitem", "messages")
+        for engine in ("pg", "mariadb")
+    },
+    "clickhouse-sync": clickhouse.sync,
+    "clickhouse-memory": clickhouse.memory,
+}
 ENGINES = {
     "pg": Lab.postgres,
     "mariadb": Lab.mariadb,
@@ -129,6 +139,7 @@ GROUPS = {
     "nightly": NIGHTLY,
     "messages": MESSAGES,
     "lake": LAKE,
+    "clickhouse": CLICKHOUSE,
     "modes": MODES,
 }
 
@@ -142,6 +153,7 @@ CASES: Cases = {
     **NIGHTLY,
     **MESSAGES,
     **LAKE,
+    **CLICKHOUSE,
     **MODES,
     "pg-sqlite": routes.pg_sqlite,
     "batch-pg": batch.batch_pg,
