@@ -47,6 +47,7 @@ rowhaul_layer(pipeline PUBLIC rowhaul_plan nlohmann_json::nlohmann_json
 rowhaul_layer(sql PUBLIC rowhaul_pipeline rowhaul_io)
 rowhaul_layer(lake PUBLIC rowhaul_pipeline rowhaul_formats)
 
+rowhaul_connector(clickhouse PUBLIC rowhaul_sql rowhaul_lake)
 rowhaul_connector(duckdb PUBLIC rowhaul_sql)
 rowhaul_connector(files PUBLIC rowhaul_lake)
 rowhaul_connector(http PUBLIC rowhaul_pipeline rowhaul_formats rowhaul_io_http)

@@ -58,6 +58,12 @@ struct Capabilities {
     bool is_write_only = false;
     /// It takes any table's rows as new files, side by side, and then settles them with the old.
     bool stages_in_files = false;
+    /// The same by a work table, which outlasts an interrupted run.
+    bool stages_in_tables = false;
+    /// Statements that follow each other can read one moment.
+    bool has_snapshots = true;
+    /// A column of arrays can hold NULL in place of one.
+    bool has_null_arrays = true;
     /// The zone in which its other sessions read and show times is UTC, or it has none.
     bool is_utc = true;
     /// A foreign key's check can wait for the commit.

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/url.hpp"
+#include "connectors/clickhouse/connector.hpp"
 #include "connectors/duckdb/connector.hpp"
 #include "connectors/files/connector.hpp"
 #include "connectors/http/connector.hpp"
@@ -19,8 +20,9 @@ namespace {
 
 /// The first that knows an address gets it.
 constexpr std::array connectors{
-    &odbc::connector,   &postgres::connector, &mysql::connector, &sqlite::connector,
-    &duckdb::connector, &iceberg::connector,  &files::connector, &http::connector,
+    &odbc::connector,       &postgres::connector, &mysql::connector,
+    &sqlite::connector,     &duckdb::connector,   &iceberg::connector,
+    &clickhouse::connector, &files::connector,    &http::connector,
 };
 
 const Connector* connector_for(const std::string& address) {
@@ -59,7 +61,8 @@ std::shared_ptr<TargetEndpoint> target_at_address(const JobSpec& job, bool is_fo
     request.is_for_state = is_for_state;
     if (!connector->inspect(job.target)->has_partitions) {
         refuse_if(any_job(job, [](const JobSpec& each) { return !each.partition_by.empty(); }),
-                  "--partition-by", "needs a target that is a folder or an Iceberg catalog");
+                  "--partition-by",
+                  "needs a target that is a folder, an Iceberg catalog or ClickHouse");
     }
     const auto open = [&] { return connector->open_target(request); };
     // What is wrong for any other target is one of the options, and not its address.

@@ -373,6 +373,11 @@ Conversion ColumnConverter::convert(std::shared_ptr<const Values> values, std::s
             }
         }
     }
+    for (std::size_t row = 0; to_.objection && row < rows; ++row) {
+        if (result.values->is_null(row)) continue;
+        if (const ValueError value_error = to_.objection(result.values->bytes(row)))
+            refusals.push_back({row, column, value_error});
+    }
     return result;
 }
 

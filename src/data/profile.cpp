@@ -27,6 +27,7 @@ int count_digits(std::int64_t value) {
 
 void Profile::add(const Type& type, const Values& values) {
     if (type.kind == Kind::dynamic) return add_dynamics(*type.element, values);
+    if (values.has_nulls()) findings_ |= nulls;
     for (std::size_t row = 0; row < values.size(); ++row) {
         if (!values.is_null(row)) add_value(type, values, row);
     }

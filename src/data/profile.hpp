@@ -23,6 +23,7 @@ public:
     /// The tightest type that holds all that was seen.
     Type narrowed(const Type& declared) const;
     bool has_zero_dates() const { return saw(zero_dates); }
+    bool has_nulls() const { return saw(nulls); }
 
 private:
     enum Finding : unsigned {
@@ -39,6 +40,7 @@ private:
         zoned = 1 << 9,
         zoneless = 1 << 10,
         other_zones = 1 << 11,
+        nulls = 1 << 12,
     };
 
     bool saw(unsigned any_of) const { return (findings_ & any_of) != 0; }

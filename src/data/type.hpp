@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <string>
@@ -141,6 +142,9 @@ struct Type {
     Strings attributes;
     std::string collation;
     std::shared_ptr<const Type> element;
+    /// For text that a column takes apart by rules of its own: why it would not keep a value, or
+    /// null.
+    std::function<const char*(std::string_view text)> objection;
 };
 
 constexpr std::int64_t micros_per_second = 1'000'000;

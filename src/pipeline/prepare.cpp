@@ -103,7 +103,7 @@ void describe_sources(Run& run) {
     // Rows that go to an existing table have one writer, which one reader keeps busy, unless most
     // are passed over.
     const bool has_many_writers =
-        run.input().target.can.stages_in_files ||
+        run.input().target.can.stages_in_files || run.input().target.can.stages_in_tables ||
         any_job(job,
                 [](const JobSpec& each) {
                     const bool upserts =

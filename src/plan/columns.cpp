@@ -304,7 +304,8 @@ Type type_to_write(const JobSpec& job, const PlanInput& input, const TableInput&
     Type type = input.target.receiving_type(from.type, column);
     if (!has_instants(type) || has_instants(from.type)) return type;
     const Cast* cast = cast_for(input, table, from);
-    const bool is_utc = input.target.can.is_utc;
+    // A column may have a zone of its own.
+    const bool is_utc = !std::exchange(type.needs_zone, false) && input.target.can.is_utc;
     const bool may_be_utc = is_utc || (cast != nullptr && has_instants(cast->to));
     const std::string zone = job.assume_zone.empty() && may_be_utc ? "UTC" : job.assume_zone;
     // UTC needs no work, unless it is the server that reads the values.

@@ -400,6 +400,7 @@ private:
         }
         const bool keyed = std::ranges::contains(key, from.name);
         if (keyed && !(input_.same_engine() && key == source_.key())) column.nullable = false;
+        if (!kept && cast == nullptr && types_.is_array_without_null(from)) column.nullable = false;
         if (!keyed) types_.allow_for_zero_dates(from, column);
         // A key or cursor must be read, and so is stored.
         const bool needed =

@@ -85,6 +85,15 @@ bool TypeChooser::takes_own_values(const Column& column) {
     return profile == nullptr || profile->narrowed(column.type).json.within(taken);
 }
 
+bool TypeChooser::is_array_without_null(const Column& from) {
+    if (input_.target.can.has_null_arrays || !from.nullable || will_grow() || expects_parts())
+        return false;
+    const Type type = input_.source.portable_type(from.type);
+    if (type.flavour != Flavour::composite || !type.element) return false;
+    const Profile* profile = profile_of(from);
+    return profile != nullptr && !profile->has_nulls();
+}
+
 void TypeChooser::allow_for_zero_dates(const Column& from, Column& column) {
     if (column.nullable || !from.type.irregular_dates || is_same_family()) return;
     const bool zero_default = from.default_value.text.starts_with("0000-00-00");

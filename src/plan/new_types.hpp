@@ -16,6 +16,8 @@ public:
     Type values_of(const Column& column, bool is_in_key);
     /// MySQL's JSON gives out numbers that it rounds when it takes them in again.
     bool takes_own_values(const Column& column);
+    /// It is an array that the target could not hold if it took NULL, and it never has that.
+    bool is_array_without_null(const Column& from);
     void allow_for_zero_dates(const Column& from, Column& column);
 
     bool will_grow() const { return is_first_part() || input_.options.expects_more_rows; }

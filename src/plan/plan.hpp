@@ -24,6 +24,8 @@ enum class Route {
     encoded,
     /// To new files of the table, which its next snapshot takes in.
     data_files,
+    /// To a work table, whose rows the target then settles with the table's in its own way.
+    work_table,
 };
 
 /// How they get to their first stop.
@@ -96,7 +98,8 @@ struct TablePlan {
 
     /// The rows go to a table that only this run uses, in transactions of their own.
     bool is_resumable() const {
-        return route == Route::new_table || route == Route::kept_staging || route == Route::swap;
+        return route == Route::new_table || route == Route::kept_staging || route == Route::swap ||
+               route == Route::work_table;
     }
     bool is_staged() const {
         return route == Route::temporary_staging || route == Route::kept_staging ||
@@ -126,6 +129,15 @@ struct TablePlan {
     std::vector<Column> compared(std::vector<Column> columns) const;
     /// The target has an index by which a key finds no more than one current row.
     bool has_unique_key() const;
+    /// A load must look for rows with the same key.
+    bool minds_key() const {
+        return !key.empty() &&
+               (rule != DuplicateRule::error || has_unique_key() || checks_key_itself);
+    }
+    /// The columns by which a row is known: the key, or else all that are compared.
+    Strings identity() const {
+        return key.empty() ? collect(compared(written), &Column::name) : key;
+    }
     /// The key, and in a history the `start_column`.
     Strings version_key() const;
     bool replaces_all() const { return mode == Mode::replace && job.replace_where.empty(); }

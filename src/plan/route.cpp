@@ -107,6 +107,7 @@ Route choose_route(const PlanInput& input, const TablePlan& table, bool cyclic) 
     const Capabilities& can = input.target.can;
     if (can.is_write_only) return Route::encoded;
     if (can.stages_in_files) return Route::data_files;
+    if (can.stages_in_tables) return Route::work_table;
     if (input.options.has_many_writers && table.exists) return Route::kept_staging;
     const Route route = usual_route(table.job, can, table, cyclic);
     // Indexing a temporary table would commit the transaction.

@@ -6,15 +6,11 @@
 #include <span>
 #include <string>
 
-#include "api/source_parts.hpp"
 #include "api/sync/suspension.hpp"
-#include "sql/rows.hpp"
-#include "sql/select.hpp"
+#include "sql/dialect.hpp"
+#include "sql/query_connection.hpp"
 
 namespace rowhaul {
-
-/// Refuses a statement that would give no rows.
-[[noreturn]] void fail_no_result();
 
 class Writer {
 public:
@@ -46,10 +42,10 @@ struct Referrer {
 /// `changes` are the user's tables too, with their foreign keys unchecked or deferred.
 enum class Writes { work_tables, user_tables, changes };
 
-/// What an SQL connector implements.
-class Connection : public Session {
+/// What a connector implements whose database has SQL and transactions.
+class Connection : public QueryConnection {
 public:
-    virtual const Dialect& dialect() const = 0;
+    const Dialect& dialect() const override = 0;
 
     /// Returns the number of rows that the statement wrote or matched. Every connection takes
     /// BEGIN, COMMIT and ROLLBACK, whatever its database's SQL.
@@ -62,9 +58,6 @@ public:
     virtual void execute_together(const Strings& statements);
     /// As `execute`, with parameters, for a database whose dialect has `insert_select_expression`.
     virtual std::uint64_t execute_bound(const BoundSql& bound) { return execute(bound.sql); }
-    virtual Rows query(const BoundSql& bound) = 0;
-    Rows query(const std::string& sql) { return query(BoundSql{sql}); }
-    bool finds(const std::string& sql) { return !query(dialect().limited(sql, 1, 0)).empty(); }
     /// A transaction on work tables may be lost, whole, if the server crashes.
     virtual void begin(Writes writes) = 0;
     /// Savepoints nest. Each is released, also after it was returned to.
@@ -80,15 +73,9 @@ public:
     /// Returns false once it is gone.
     virtual bool end_session(const std::string& /*session*/) { return false; }
 
-    /// Equal for two connections if, and only if, the name means the same table on both.
-    virtual std::string place_of(const TableName& table) = 0;
     /// How this database's table names spell a schema.
     virtual std::string canonical_schema(const std::string& schema) { return schema; }
-    /// `schemas` names places outside the database that are listed too, if they exist.
-    virtual Inventory inventory(const Strings& schemas) = 0;
     virtual NameSpace name_space(const Strings& schemas) = 0;
-    virtual Table describe(const TableName& table) = 0;
-    virtual std::vector<Column> describe_query(const BoundSql& bound) = 0;
     /// The foreign keys that refer to any of these tables, of which there is at least one.
     virtual std::vector<Referrer> referrers(std::span<const TableName> tables) = 0;
     virtual bool can_switch_triggers(const Table& table) const {
@@ -96,19 +83,12 @@ public:
     }
     /// How to turn each of them off and on again, in the order in which they fire.
     virtual std::vector<TriggerSwitch> trigger_switches(const Table& table);
-    /// These two are those of `ObjectSource`.
-    virtual std::vector<SourceObject> objects();
-    virtual std::vector<Prerequisite> needs_of(const TableName& /*table*/) { return {}; }
     /// Why it could not be made here, if that can be foreseen.
     virtual std::optional<std::string> obstacle_to(const Prerequisite& /*needed*/) {
         return std::nullopt;
     }
     /// The sequences that are not a column's own. `schemas` is as for `inventory`.
     virtual std::vector<Identity> sequences(const Strings& /*schemas*/) { return {}; }
-    /// A transaction counts as writing if it may have written to one of `tables`; to any, if none.
-    virtual Activity activity(std::span<const TableName> tables) = 0;
-    /// A type as a user spells it.
-    virtual Type resolve_type(const std::string& native) = 0;
     /// The statement that would create the object as it is; nothing if it does not exist.
     virtual std::optional<std::string> definition_of(const Prerequisite&) { return std::nullopt; }
 
@@ -117,11 +97,6 @@ public:
     /// Called before the first write. Until then a database that is a file need not exist.
     virtual void open_for_writing() {}
 
-    virtual std::unique_ptr<Reader> read(const Scan& scan, BatchLimits limits) = 0;
-    /// Runs a user's statement that gives rows, within a snapshot. By default it must be a query
-    /// that can stand in a FROM clause.
-    virtual StatementResult read_statement(const std::string& sql, const Parameters& parameters,
-                                           BatchLimits limits);
     virtual std::unique_ptr<Writer> write(const Destination& destination) = 0;
     /// What the user should know of the writers that it has opened.
     virtual Strings writing_notes() { return {}; }

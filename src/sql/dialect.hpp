@@ -34,8 +34,6 @@ public:
 
     // Merging into tables that are in use.
 
-    /// The type of `position_column`.
-    virtual Type position_type() const { return named(integer_type(64), "bigint"); }
     /// Makes a table of bare columns and, if there is room, `position_column`. A temporary one has
     /// no schema.
     virtual std::string create_staging(const TableName& name, std::span<const Column> columns,

@@ -110,6 +110,8 @@ public:
     virtual std::string canonical_text_sql(const Column& column) const {
         return quote(column.name);
     }
+    /// Of 64 bits, for hashes and for `position_column`.
+    virtual Type position_type() const { return named(integer_type(64), "bigint"); }
     /// A hash of a row, as an integer of 64 bits. Nothing if reading the rows is as good.
     virtual MaybeSql row_hash(std::span<const Column> /*columns*/) const { return std::nullopt; }
     virtual const PhysicalRows* physical_rows() const { return nullptr; }

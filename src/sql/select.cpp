@@ -8,7 +8,7 @@ namespace rowhaul {
 namespace {
 
 /// `comparison` is >= or <.
-std::string compare_key(const Dialect& dialect, const Strings& columns,
+std::string compare_key(const QuerySyntax& dialect, const Strings& columns,
                         const std::string& comparison, const Strings& bound) {
     if (columns.empty())
         return dialect.physical_rows()->page_is(comparison, to_integer(bound[0]).value());
@@ -25,7 +25,8 @@ std::string compare_key(const Dialect& dialect, const Strings& columns,
     return formatted("{} {}= {} AND {}", column(0), comparison[0], bound[0], sql);
 }
 
-std::string is_between(const Dialect& dialect, const std::string& name, const Interval& numbers) {
+std::string is_between(const QuerySyntax& dialect, const std::string& name,
+                       const Interval& numbers) {
     Strings limits;
     if (numbers.first > lowest_value)
         limits.push_back(dialect.rarely(formatted("{} >= {}", name, numbers.first)));
@@ -36,7 +37,7 @@ std::string is_between(const Dialect& dialect, const std::string& name, const In
     return join(limits, " AND ");
 }
 
-std::string cursor_condition(const Dialect& dialect, const CursorFilter& cursor) {
+std::string cursor_condition(const QuerySyntax& dialect, const CursorFilter& cursor) {
     const std::string name = dialect.quote(cursor.column.name);
     const auto at_least = [&](std::int64_t value) {
         return cursor.is_time ? dialect.since(cursor.column, timestamp_text(value))
@@ -59,7 +60,7 @@ std::string cursor_condition(const Dialect& dialect, const CursorFilter& cursor)
 
 }  // namespace
 
-std::string condition_of(const Dialect& dialect, const KeyRange& range) {
+std::string condition_of(const QuerySyntax& dialect, const KeyRange& range) {
     Strings limits;
     if (!range.from.empty())
         limits.push_back(compare_key(dialect, range.columns, ">=", range.from));
@@ -69,7 +70,8 @@ std::string condition_of(const Dialect& dialect, const KeyRange& range) {
     return range.is_null ? is_null : formatted("NOT ({})", is_null);
 }
 
-std::string from_and_where(const Dialect& dialect, const Scan& scan, std::string_view after_table) {
+std::string from_and_where(const QuerySyntax& dialect, const Scan& scan,
+                           std::string_view after_table) {
     std::string sql = formatted(
         "FROM {}{}",
         scan.query.empty() ? dialect.own_rows(scan.table) : dialect.subquery(scan.query) + " q",
@@ -89,20 +91,20 @@ std::string from_and_where(const Dialect& dialect, const Scan& scan, std::string
     return formatted("{} WHERE ({})", sql, join(conditions, ") AND ("));
 }
 
-BoundSql select_statement(const Dialect& dialect, const Scan& scan, Strings columns) {
+BoundSql select_statement(const QuerySyntax& dialect, const Scan& scan, Strings columns) {
     for (const Column& column : scan.printed) columns.push_back(dialect.canonical_text_sql(column));
     return bind_parameters(
         dialect, formatted("SELECT {} {}", join(columns, ", "), from_and_where(dialect, scan)),
         scan.parameters);
 }
 
-BoundSql select_statement(const Dialect& dialect, const Scan& scan) {
+BoundSql select_statement(const QuerySyntax& dialect, const Scan& scan) {
     return select_statement(dialect, scan, collect(scan.table.columns, [&](const Column& column) {
                                 return dialect.quote(column.name);
                             }));
 }
 
-std::vector<BoundSql> statements_of(const Dialect& dialect, const SnapshotRequest& request) {
+std::vector<BoundSql> statements_of(const QuerySyntax& dialect, const SnapshotRequest& request) {
     return collect(request.queries, [&](const Scan& scan) {
         return scan.filter.empty() ? bind_parameters(dialect, scan.query, scan.parameters)
                                    : select_statement(dialect, scan, {"1"});

@@ -2,18 +2,17 @@
 
 #include "api/source.hpp"
 #include "sql/bound_sql.hpp"
-#include "sql/dialect.hpp"
 
 namespace rowhaul {
 
-std::string condition_of(const Dialect& dialect, const KeyRange& range);
+std::string condition_of(const QuerySyntax& dialect, const KeyRange& range);
 /// "FROM ... WHERE ...", with `after_table` between the two.
-std::string from_and_where(const Dialect& dialect, const Scan& scan,
+std::string from_and_where(const QuerySyntax& dialect, const Scan& scan,
                            std::string_view after_table = {});
 /// The whole SELECT. `columns` has an expression for each of the table's.
-BoundSql select_statement(const Dialect& dialect, const Scan& scan, Strings columns);
-BoundSql select_statement(const Dialect& dialect, const Scan& scan);
+BoundSql select_statement(const QuerySyntax& dialect, const Scan& scan, Strings columns);
+BoundSql select_statement(const QuerySyntax& dialect, const Scan& scan);
 /// Those of the request's `queries`.
-std::vector<BoundSql> statements_of(const Dialect& dialect, const SnapshotRequest& request);
+std::vector<BoundSql> statements_of(const QuerySyntax& dialect, const SnapshotRequest& request);
 
 }  // namespace rowhaul

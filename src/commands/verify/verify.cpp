@@ -82,7 +82,9 @@ std::vector<TableComparison> compare_all(Run& run, Comparer& comparer, HeldSyncs
     const auto is_held = [&] {
         return !comparer.reads_target() || syncs.are_held_for(comparer.target_reader());
     };
-    const auto has_snapshot = [](const TableRun& table) { return table.plan.target.transactional; };
+    const auto has_snapshot = [&](const TableRun& table) {
+        return table.plan.target.transactional && run.input().target.can.has_snapshots;
+    };
     if (!is_held()) fail(ErrorKind::transient, "the tables' sync went on too early");
     if (!holds_throughout && std::ranges::all_of(run.tables, has_snapshot)) syncs.release();
     fail_point("target-snapshot-taken");

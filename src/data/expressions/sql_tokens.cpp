@@ -108,12 +108,12 @@ private:
     Token::Type scan() {
         using enum Token::Type;
         const char c = peek();
-        if (c == '\'' || (c == '"' && syntax_.backslash_strings)) {
+        if (c == '\'' || (c == '"' && syntax_.backslash_strings && !syntax_.backslash_names)) {
             skip_quoted(syntax_.backslash_strings);
             return string;
         }
         if (c == '"' || (c == '`' && !syntax_.dollar_strings)) {
-            skip_quoted(false);
+            skip_quoted(syntax_.backslash_names);
             return name;
         }
         if (c == '[' && syntax_.bracket_names) {
@@ -230,13 +230,15 @@ std::string Token::content(const SqlSyntax& syntax) const {
         return std::string(rest.substr(0, rest.find(tag)));
     }
     if ((text[0] | 32) == 'e') return escape_string_content(text.substr(2));
-    const bool backslashes = type == Type::string && syntax.backslash_strings;
+    const bool backslashes =
+        type == Type::string ? syntax.backslash_strings : syntax.backslash_names;
     std::string result;
     for (std::size_t i = 1; i + 1 < text.size(); ++i) {
         if (backslashes && text[i] == '\\') {
             // These two keep their backslash, for the sake of LIKE.
             if (text[i + 1] == '%' || text[i + 1] == '_') result += '\\';
-            result += unescaped(text[++i]);
+            ++i;
+            result += syntax.backslash_names && text[i] == 'f' ? '\f' : unescaped(text[i]);
             continue;
         }
         result += text[i];

@@ -17,6 +17,8 @@ struct SqlSyntax {
     bool dollar_strings = false;
     /// [names] and `names`.
     bool bracket_names = false;
+    /// With `backslash_strings`: "this" is a name all the same, and names have those escapes too.
+    bool backslash_names = false;
 };
 
 struct Token {

@@ -41,7 +41,7 @@ Answer unanswered(CURLcode code, std::string_view detail) {
 }
 
 /// One request and its answer.
-class Transfer {
+class Transfer : public Download {
 public:
     Transfer(const Request& request, const std::string& ca_file, CURLM* transfers)
         : request_(request), unsent_(request.body), transfers_(transfers) {
@@ -54,7 +54,11 @@ public:
         set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
         set(CURLOPT_CONNECTTIMEOUT, 30L);
         set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-        set(CURLOPT_LOW_SPEED_TIME, 300L);
+        set(CURLOPT_LOW_SPEED_TIME, request.is_patient ? 0L : 300L);
+        set(CURLOPT_TCP_KEEPALIVE, 1L);
+        set(CURLOPT_TCP_KEEPIDLE, 10L), set(CURLOPT_TCP_KEEPINTVL, 5L);
+        if (request.takes_compressed) set(CURLOPT_ACCEPT_ENCODING, "zstd, gzip");
+        set_route();
         set(CURLOPT_BUFFERSIZE, 256L << 10);
         set(CURLOPT_UPLOAD_BUFFERSIZE, 256L << 10);
         set(CURLOPT_ERRORBUFFER, detail_.data());
@@ -74,28 +78,52 @@ public:
         curl_multi_add_handle(transfers_, easy_.get());
     }
     Transfer(const Transfer&) = delete;
-    ~Transfer() { curl_multi_remove_handle(transfers_, easy_.get()); }
+    ~Transfer() override { curl_multi_remove_handle(transfers_, easy_.get()); }
 
     Answer complete(const std::stop_token& stop) {
-        auto deadline = std::chrono::steady_clock::time_point::max();
-        for (int running = 1; curl_multi_perform(transfers_, &running), running > 0;) {
-            // An answer that is nearly here tells whether the request has had its effect.
-            const auto now = std::chrono::steady_clock::now();
-            if (stop.stop_requested()) deadline = std::min(deadline, now + 1s);
-            if (now > deadline) return {.fault = "no answer had come when the run stopped"};
-            curl_multi_poll(transfers_, nullptr, 0, 50, nullptr);
-        }
-        int queued = 0;
-        const CURLcode code = curl_multi_info_read(transfers_, &queued)->data.result;
-        long status = 0;
-        curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
-        if (status < 200) return unanswered(code, detail_.data());
-        answer_.status = static_cast<int>(status);
-        answer_.is_cut_short = code != CURLE_OK;
+        // An answer that is nearly here tells whether the request has had its effect.
+        advance(stop, 1s, [] { return false; });
         return std::move(answer_);
     }
 
+    std::string_view next(const std::stop_token& stop) override {
+        is_download_ = true;
+        answer_.body.clear();
+        if (!has_ended_) advance(stop, 0s, [&] { return !answer_.body.empty(); });
+        return answer_.body;
+    }
+    const Answer& answer() const override { return answer_; }
+
 private:
+    void advance(const std::stop_token& stop, std::chrono::seconds grace, const auto& has_enough) {
+        auto deadline = std::chrono::steady_clock::time_point::max();
+        int running = 1;
+        while (curl_multi_perform(transfers_, &running), running > 0 && !has_enough()) {
+            const auto now = std::chrono::steady_clock::now();
+            if (stop.stop_requested()) deadline = std::min(deadline, now + grace);
+            if (now >= deadline)
+                return has_ended_ = true,
+                       void(answer_ = {.fault = "no answer had come when the run stopped"});
+            curl_multi_poll(transfers_, nullptr, 0, 50, nullptr);
+        }
+        long status = 0;
+        curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
+        answer_.status = static_cast<int>(status);
+        if (running > 0) return;
+        has_ended_ = true;
+        const CURLcode code = curl_multi_info_read(transfers_, &running)->data.result;
+        answer_.is_cut_short = code != CURLE_OK;
+        if (status < 200) answer_ = unanswered(code, detail_.data());
+    }
+
+    void set_route() {
+        if (request_.tunnel_port == 0) return;
+        route_.reset(
+            curl_slist_append(nullptr, formatted("::127.0.0.1:{}", request_.tunnel_port).c_str()));
+        set(CURLOPT_CONNECT_TO, route_.get());
+        set(CURLOPT_PROXY, "");
+    }
+
     void set(CURLoption option, auto value) { curl_easy_setopt(easy_.get(), option, value); }
 
     void set_method() {
@@ -148,7 +176,7 @@ private:
         Transfer& transfer = *static_cast<Transfer*>(self);
         std::string& body = transfer.answer_.body;
         const std::size_t most = transfer.request_.most_bytes;
-        if (body.empty())
+        if (body.empty() && !transfer.is_download_)
             body.reserve(std::min<std::size_t>(
                 to_integer(transfer.answer_.header("content-length")).value_or(0), most));
         const std::size_t count = std::min(size, most - body.size());
@@ -156,13 +184,16 @@ private:
         return count;
     }
 
-    const Request& request_;
+    const Request request_;
     std::string_view unsent_;
     CURLM* transfers_;
     std::array<char, CURL_ERROR_SIZE> detail_{};
     Handle<curl_slist, curl_slist_free_all> headers_;
+    Handle<curl_slist, curl_slist_free_all> route_;
     Handle<CURL, curl_easy_cleanup> easy_{curl_easy_init()};
     Answer answer_;
+    bool is_download_ = false;
+    bool has_ended_ = false;
 };
 
 }  // namespace
@@ -175,6 +206,10 @@ Client::Client(std::string ca_file) : ca_file_(std::move(ca_file)) {
 
 Answer Client::send(const Request& request, const std::stop_token& stop) {
     return Transfer(request, ca_file_, transfers_.get()).complete(stop);
+}
+
+std::unique_ptr<Download> Client::download(const Request& request) {
+    return std::make_unique<Transfer>(request, ca_file_, transfers_.get());
 }
 
 std::string basic_authorization(const std::string& login) {

@@ -27,6 +27,12 @@ struct Request {
     std::optional<Signing> signing;
     /// No more of the answer's body is read.
     std::size_t most_bytes = std::size_t{1} << 30;
+    /// The answer may come compressed, and is given as it was before that.
+    bool takes_compressed = false;
+    /// The server may work on it in silence for any time.
+    bool is_patient = false;
+    /// A port of 127.0.0.1 that leads to the address, as a tunnel's does.
+    unsigned tunnel_port = 0;
 };
 
 struct Answer {
@@ -51,6 +57,16 @@ struct Answer {
     }
 };
 
+/// An answer that is read as it comes.
+class Download {
+public:
+    virtual ~Download() = default;
+    /// Waits for more of the body. Empty at its end, and valid until the next call.
+    virtual std::string_view next(const std::stop_token& stop) = 0;
+    /// Without its body. Once that has ended, it tells whether all of it came.
+    virtual const Answer& answer() const = 0;
+};
+
 /// Sends one request at a time, on connections that it keeps. It follows no redirect, and sends
 /// nothing twice.
 class Client {
@@ -59,6 +75,8 @@ public:
     explicit Client(std::string ca_file);
 
     Answer send(const Request& request, const std::stop_token& stop);
+    /// The request's body must outlast it, and the client sends nothing else meanwhile.
+    std::unique_ptr<Download> download(const Request& request);
     /// Reads only the start of the answer's body.
     Answer post(const Address& address, const Headers& headers, std::string_view body,
                 const std::stop_token& stop) {

@@ -20,15 +20,6 @@ using namespace std::chrono_literals;
 constexpr auto lease_term = 30s;
 constexpr auto renewal_time = 5s;
 
-/// Equal for two processes only if they see each other's `MachineLock`.
-std::string this_machine() {
-    std::string boot;
-    std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
-    std::error_code failure;
-    const std::string network = std::filesystem::read_symlink("/proc/self/ns/net", failure);
-    return boot.empty() || failure ? random_name() : formatted("{:016x}", hash_of(boot + network));
-}
-
 /// The format, the machine, the holder, and what makes each renewal another version.
 std::string lease_text(const std::string& holder) {
     return formatted("1 {} {} {}\n", this_machine(), holder, random_name());
@@ -43,6 +34,14 @@ bool is_abandoned(const Place& place, const Content& lease) {
 }
 
 }  // namespace
+
+std::string this_machine() {
+    std::string boot;
+    std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+    std::error_code failure;
+    const std::string network = std::filesystem::read_symlink("/proc/self/ns/net", failure);
+    return boot.empty() || failure ? random_name() : formatted("{:016x}", hash_of(boot + network));
+}
 
 std::optional<MachineLock> MachineLock::take(const std::string& name) {
     MachineLock lock;

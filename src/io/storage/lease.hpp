@@ -19,6 +19,9 @@ private:
     Handle<std::FILE, std::fclose> socket_;
 };
 
+/// Equal for two processes only if they see each other's `MachineLock`.
+std::string this_machine();
+
 /// An object that one run has at a time, by conditional writes. The run writes it again every few
 /// seconds. Another takes it over once that has stopped, or at once if the holder was on its own
 /// machine and is gone.

@@ -8,7 +8,7 @@ namespace {
 
 class RangeFinder {
 public:
-    RangeFinder(Connection& source, const Table& table, const Scan& rows,
+    RangeFinder(QueryConnection& source, const Table& table, const Scan& rows,
                 const SplitRequest& request)
         : source_(source),
           dialect_(source.dialect()),
@@ -37,10 +37,10 @@ public:
     }
 
     Split as_suits() {
-        key_ = table_.row_locator ? std::vector{*table_.row_locator}
-                                  : collect(table_.key(), [&](const std::string& name) {
-                                        return *table_.find(name);
-                                    });
+        key_ = table_.row_locator
+                   ? std::vector{*table_.row_locator}
+                   : collect(source_.range_columns(table_),
+                             [&](const std::string& name) { return *table_.find(name); });
         const auto unfit = [&](const Column& column) {
             return column.nullable || !dialect_.literal_of(column);
         };
@@ -154,8 +154,8 @@ private:
         }
     }
 
-    Connection& source_;
-    const Dialect& dialect_;
+    QueryConnection& source_;
+    const QuerySyntax& dialect_;
     const Table& table_;
     const Scan& rows_;
     const SplitRequest& request_;
@@ -166,7 +166,7 @@ private:
 
 }  // namespace
 
-Split find_split(Connection& source, const Table& table, const Scan& rows,
+Split find_split(QueryConnection& source, const Table& table, const Scan& rows,
                  const SplitRequest& request) {
     RangeFinder finder(source, table, rows, request);
     return request.column.empty() ? finder.as_suits() : finder.by_column(request.column);

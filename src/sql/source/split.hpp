@@ -1,10 +1,10 @@
 #pragma once
 
-#include "sql/connection.hpp"
+#include "sql/query_connection.hpp"
 
 namespace rowhaul {
 
-Split find_split(Connection& source, const Table& table, const Scan& rows,
+Split find_split(QueryConnection& source, const Table& table, const Scan& rows,
                  const SplitRequest& request);
 
 }  // namespace rowhaul

@@ -42,7 +42,7 @@ class SqlSourceParts : public Splitter,
                        public LocatingSource,
                        public ObjectSource {
 public:
-    explicit SqlSourceParts(Connection& connection)
+    explicit SqlSourceParts(QueryConnection& connection)
         : connection_(connection), dialect_(connection.dialect()) {}
 
     Split split(const Table& table, const Scan& scan, const SplitRequest& request) override {
@@ -118,20 +118,25 @@ public:
     }
 
 private:
-    Connection& connection_;
-    const Dialect& dialect_;
+    QueryConnection& connection_;
+    const QuerySyntax& dialect_;
 };
 
 }  // namespace
 
-SqlSource::SqlSource(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {
+QueryingSource::QueryingSource(std::shared_ptr<QueryConnection> connection)
+    : connection_(std::move(connection)) {
     offer(std::shared_ptr<Splitter>(std::make_shared<SqlSourceParts>(*connection_)));
+}
+
+SqlSource::SqlSource(std::shared_ptr<Connection> connection)
+    : QueryingSource(connection), connection_(std::move(connection)) {
     offer(std::make_shared<StateTable>(*connection_));
 }
 
-std::unique_ptr<Reader> SqlSource::read(const Scan& scan, BatchLimits limits) {
+std::unique_ptr<Reader> QueryingSource::read(const Scan& scan, BatchLimits limits) {
     if (!scan.limit) return connection_->read(scan, limits);
-    const Dialect& dialect = connection_->dialect();
+    const QuerySyntax& dialect = connection_->dialect();
     const std::string rows =
         formatted("SELECT {} {}", dialect.list(collect(scan.table.columns, &Column::name)),
                   from_and_where(dialect, scan));
@@ -141,7 +146,7 @@ std::unique_ptr<Reader> SqlSource::read(const Scan& scan, BatchLimits limits) {
                              limits);
 }
 
-std::uint64_t SqlSource::count(const Scan& scan) {
+std::uint64_t QueryingSource::count(const Scan& scan) {
     if (!scan.limit) return count_rows(*connection_, scan);
     BoundSql bound = select_statement(connection_->dialect(), scan, {"1"});
     bound.sql = connection_->dialect().limited(bound.sql, *scan.limit, 0);
@@ -153,7 +158,7 @@ Checksum checksum_in(const Row& row) {
             row.text(1).empty() ? 0 : pack(scan_number(row.text(1)).value(), 0)};
 }
 
-std::uint64_t count_rows(Connection& connection, const Scan& scan) {
+std::uint64_t count_rows(QueryConnection& connection, const Scan& scan) {
     return connection.query(select_statement(connection.dialect(), scan, {"count(*)"}))
         .at(0)
         .integer(0);

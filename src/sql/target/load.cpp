@@ -79,7 +79,7 @@ private:
             work_.prepare(run_.budget);
             check_work_tables(&TargetChecks::try_out);
             work_.fill();
-            confirm_samples();
+            confirm_samples(run_, ddl_by(target_.dialect()));
             check_work_tables(&TargetChecks::require);
         }
         users_.stage();
@@ -101,22 +101,6 @@ private:
 
     bool has_existing_table() const {
         return std::ranges::any_of(run_.plan.tables, &TablePlan::exists);
-    }
-
-    /// The tables must be just what a profile of all rows would have made them.
-    void confirm_samples() {
-        if (std::ranges::none_of(run_.tables, &TableRun::is_sampled)) return;
-        for (const TableRun& table : run_.tables) {
-            for (auto& [column, profile] : run_.inspector->input().tables[table.number].profiles) {
-                if (table.profiles.contains(column)) profile.merge(table.profiles.at(column));
-            }
-        }
-        const Plan settled = make_plan(run_.job, run_.input());
-        for (const TableRun& table : run_.tables) {
-            if (plan_hash(target_.dialect(), table) !=
-                plan_hash(target_.dialect(), {settled.tables[table.number], table.number}))
-                table.doing("", fail_unlike_sample);
-        }
     }
 
     /// Those of new tables that are published only after the transaction.

@@ -148,7 +148,7 @@ void WorkTables::start(TableRun& table, Connection& target) {
             created.table.columns.push_back({position_column, dialect_.position_type()});
         execute_all(run_, target, dialect_.create(created), false);
     }
-    sql_.commit_step(target, {checkpoints_.adding_note(id, table_note(dialect_, table))});
+    sql_.commit_step(target, {checkpoints_.adding_note(id, table_note(ddl_by(dialect_), table))});
 }
 
 void WorkTables::prepare(const Budget& budget) {

@@ -2,26 +2,10 @@
 
 #include <map>
 
-#include "data/digest.hpp"
+#include "pipeline/resuming.hpp"
 #include "sql/connection.hpp"
 
 namespace rowhaul {
-
-/// A segment that is in a work table.
-struct Checkpoint {
-    std::size_t chunk;
-    std::uint64_t first;
-    /// Of the source's rows.
-    Digest digest;
-    /// Fewer than were read if some were rejected.
-    std::uint64_t stored;
-    bool ends_chunk;
-    /// For Locator::row_id, the number that its first row got; for Locator::transaction, that of
-    /// its own.
-    std::int64_t first_id;
-    /// For a shard's chunk: as JSON, what its conversions counted.
-    std::string note;
-};
 
 /// A table in the target that lists what a run's work tables hold. It changes in the same
 /// transactions as they do. Besides checkpoints it has notes: JSON texts, under a table's id or

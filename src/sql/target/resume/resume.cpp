@@ -5,22 +5,12 @@
 #include "base/fail.hpp"
 #include "base/fail_point.hpp"
 #include "plan/helper_names.hpp"
-#include "plan/job_rules.hpp"
 #include "sql/target/resume/helper_tables.hpp"
 
 namespace rowhaul {
 namespace {
 
 using nlohmann::json;
-
-bool is_whole_chunk(std::span<const Checkpoint> saved) {
-    std::uint64_t next = 0;
-    for (const Checkpoint& checkpoint : saved) {
-        if (checkpoint.first != next || checkpoint.stored != checkpoint.digest.rows) return false;
-        next += checkpoint.digest.rows;
-    }
-    return saved.back().ends_chunk;
-}
 
 /// A condition for the rows of these parts, by Locator::transaction.
 std::string written_by(const Dialect& target, std::span<const Checkpoint> saved) {
@@ -30,63 +20,14 @@ std::string written_by(const Dialect& target, std::span<const Checkpoint> saved)
                      }));
 }
 
-Digest total_of(std::span<const Checkpoint> saved) {
-    Digest total;
-    for (const Checkpoint& checkpoint : saved)
-        total = {total.rows + checkpoint.digest.rows, total.hash + checkpoint.digest.hash};
-    return total;
-}
-
 }  // namespace
 
-std::string plan_hash(const Dialect& target, const TableRun& table) {
-    const TablePlan& plan = table.plan;
-    const auto describe = [](const Column& column) {
-        return formatted("{} {} {} {} {}", column.name, column.type.native, column.type.collation,
-                         std::to_underlying(column.type.kind), column.nullable);
+TableDdl ddl_by(const Dialect& target) {
+    return [&target](const TablePlan& plan, const Table& defined) {
+        Strings statements = collect(target.create({defined, plan.work}), &Statement::sql);
+        extend(statements, collect(target.build({defined, plan.work}), &Statement::sql));
+        return statements;
     };
-    Table defined = plan.target;
-    // The next id moves with the source, and is set again at the end.
-    for (Column& column : defined.columns) {
-        if (column.identity) column.identity->next.reset();
-    }
-    const auto& cursor = table.source.cursor;
-    // The numbers that the stored hashes were made with.
-    const int staging = plan.route == Route::kept_staging ? 2 : plan.is_staged() ? 1 : 0;
-    Strings saved{join(table.source.table.columns, ",", describe),
-                  join(plan.written, ",", describe),
-                  table.source.filter + (cursor ? formatted(" from {}", cursor->from.value()) : ""),
-                  formatted("{} {}", plan.source.whole_rows, staging)};
-    // An earlier run's rows have that run's stamps.
-    if (has_stamps(plan.job)) saved.push_back(plan.job.run.id);
-    if (!plan.exists) {
-        extend(saved, collect(target.create({defined, plan.work}), &Statement::sql));
-        extend(saved, collect(target.build({defined, plan.work}), &Statement::sql));
-    }
-    return formatted("{:016x}", hash_of(join(saved, "\n")));
-}
-
-std::string table_note(const Dialect& target, const TableRun& table) {
-    const auto in_hex = [](const Strings& literals) { return collect(literals, to_hex); };
-    return json{{"plan", plan_hash(target, table)},
-                {"columns", table.split.columns},
-                {"bounds", collect(table.split.bounds, in_hex)},
-                {"null_chunk", table.split.null_chunk},
-                {"locator", table.locator}}
-        .dump();
-}
-
-std::optional<Chunking> chunking_in_note(const Dialect& target, const TableRun& table,
-                                         const std::string& text) {
-    const json note = json::parse(text);
-    if (note.at("plan") != plan_hash(target, table)) return std::nullopt;
-    const auto literals = [](const Strings& bound) {
-        return collect(bound, [](const std::string& hex) { return from_hex(hex).value(); });
-    };
-    return Chunking{
-        {note.at("columns"), collect(note.at("bounds").get<std::vector<Strings>>(), literals),
-         note.at("null_chunk")},
-        note.at("locator")};
 }
 
 Resumption::Resumption(Run& run, Connection& target, const Checkpoints& checkpoints)
@@ -109,7 +50,7 @@ bool Resumption::take_over(TableRun& table) {
     const Dialect& dialect = target_.dialect();
     const auto found = notes_.find(table_id(plan.target.name));
     if (found == notes_.end() || !inspector_.exists(plan.first_stop())) return false;
-    const auto chunking = chunking_in_note(dialect, table, found->second);
+    const auto chunking = chunking_in_note(ddl_by(dialect), table, found->second);
     if (!chunking) return false;
     const auto& [split, locator] = *chunking;
     if (locator == Locator::whole && split.chunks() > 1) return false;
@@ -147,38 +88,7 @@ bool Resumption::take_over(TableRun& table) {
     return true;
 }
 
-void Resumption::compare(Check& check, Source& source) {
-    TableRun& table = *check.task.table;
-    std::vector<Checkpoint> saved = std::exchange(check.stale, {});
-    constexpr auto all = std::numeric_limits<std::uint64_t>::max();
-    if (table.locator == Locator::range || table.locator == Locator::whole) {
-        // The rows can only be removed together, and their order does not matter.
-        if (is_whole_chunk(saved))
-            check.reused = {SegmentReader(run_, table, check.task.chunk, source).pass_over(all)};
-        if (!check.reused.empty() && check.reused[0].digest == total_of(saved)) return;
-        check.reused.clear();
-        check.stale = std::move(saved);
-        return;
-    }
-    SegmentReader reader(run_, table, check.task.chunk, source);
-    std::uint64_t same_rows = 0;
-    for (const Checkpoint& checkpoint : saved) {
-        if (reader.position() < checkpoint.first)
-            reader.pass_over(checkpoint.first - reader.position());
-        Segment read = reader.pass_over(checkpoint.digest.rows);
-        const bool same = read.first == checkpoint.first && read.digest == checkpoint.digest &&
-                          checkpoint.stored == checkpoint.digest.rows;
-        same ? check.task.kept.push_back({checkpoint.first, checkpoint.digest})
-             : check.stale.push_back(checkpoint);
-        if (same) check.reused.push_back(std::move(read));
-        same_rows += same ? checkpoint.digest.rows : 0;
-    }
-    // A reader must be read to its end.
-    reader.pass_over(all);
-    if (same_rows != reader.position()) check.reused.clear();
-}
-
-void Resumption::remove_stale(TableRun& table, std::span<const Check> checks) {
+void Resumption::remove_stale(TableRun& table, std::span<const ChunkCheck> checks) {
     const TablePlan& plan = table.plan;
     const Dialect& dialect = target_.dialect();
     Split in_target = table.split;
@@ -189,7 +99,7 @@ void Resumption::remove_stale(TableRun& table, std::span<const Check> checks) {
     }
     Strings ranges;
     std::vector<Checkpoint> stale;
-    for (const Check& check : checks) {
+    for (const ChunkCheck& check : checks) {
         if (check.task.table != &table || check.stale.empty()) continue;
         extend(stale, check.stale);
         if (table.locator == Locator::range || table.locator == Locator::whole) {
@@ -233,29 +143,10 @@ void Resumption::remove_stale(TableRun& table, std::span<const Check> checks) {
 }
 
 std::vector<ChunkTask> Resumption::remaining(std::span<TableRun* const> tables) {
-    std::vector<Check> checks;
-    for (TableRun* table : tables) {
-        const std::size_t first = checks.size();
-        for (std::size_t chunk = 0; chunk < table->split.chunks(); ++chunk)
-            checks.push_back({{table, chunk}});
-        for (const Checkpoint& checkpoint : saved_[table])
-            checks.at(first + checkpoint.chunk).stale.push_back(checkpoint);
-    }
-    run_.sessions.for_each(
-        checks.size(), inspector_.readers(), [&](std::size_t number, Source& source) {
-            Check& check = checks[number];
-            if (check.stale.empty()) return;
-            run_.observer.entered(check.task.table->number, Stage::loading);
-            check.task.table->doing("reading the source", [&] { compare(check, source); });
-            for (const Segment& segment : check.reused) count_segment(run_, segment, true);
-        });
+    const auto checks = check_chunks(run_, tables, saved_);
     for (TableRun* table : tables)
         table->doing("writing the target", [&] { remove_stale(*table, checks); });
-    std::vector<ChunkTask> tasks;
-    for (const Check& check : checks) {
-        if (check.reused.empty()) tasks.push_back(check.task);
-    }
-    return tasks;
+    return unfinished(checks);
 }
 
 }  // namespace rowhaul

@@ -19,15 +19,7 @@ public:
     std::vector<ChunkTask> remaining(std::span<TableRun* const> tables);
 
 private:
-    struct Check {
-        ChunkTask task;
-        std::vector<Checkpoint> stale;
-        /// Set if the chunk needs nothing more.
-        std::vector<Segment> reused;
-    };
-
-    void compare(Check& check, Source& source);
-    void remove_stale(TableRun& table, std::span<const Check> checks);
+    void remove_stale(TableRun& table, std::span<const ChunkCheck> checks);
 
     Run& run_;
     const Inspector& inspector_;
@@ -35,21 +27,10 @@ private:
     Connection& target_;
     std::map<std::string, std::string> notes_;
     std::map<std::string, std::vector<Checkpoint>> listed_;
-    std::map<const TableRun*, std::vector<Checkpoint>> saved_;
+    SavedSegments saved_;
 };
 
-/// Changes with anything that would make the same source rows give other target rows.
-std::string plan_hash(const Dialect& target, const TableRun& table);
-/// What the ledger keeps of a table's plan and split.
-std::string table_note(const Dialect& target, const TableRun& table);
-
-struct Chunking {
-    Split split;
-    Locator locator;
-};
-
-/// Nothing if the note was made by another plan.
-std::optional<Chunking> chunking_in_note(const Dialect& target, const TableRun& table,
-                                         const std::string& text);
+/// The statements that make the table, for `plan_hash`.
+TableDdl ddl_by(const Dialect& target);
 
 }  // namespace rowhaul

@@ -47,7 +47,7 @@ public:
         for (TableRun& table : run.tables) {
             const auto note = notes.find(subject_of(table));
             if (note == notes.end() || !run.inspector->exists(table.plan.first_stop())) fail_gone();
-            const auto chunking = chunking_in_note(sql_.types(), table, note->second);
+            const auto chunking = chunking_in_note(ddl_by(sql_.types()), table, note->second);
             if (!chunking || chunking->split.chunks() != chunks(table)) {
                 fail(
                     "table {}: its definition, or the plan file, has changed since `shard plan`; "

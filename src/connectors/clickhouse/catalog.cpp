@@ -1,0 +1,194 @@
+#include "connectors/clickhouse/catalog.hpp"
+
+#include "base/background.hpp"
+#include "base/fail.hpp"
+#include "connectors/clickhouse/ddl.hpp"
+
+namespace rowhaul::clickhouse {
+namespace {
+
+/// From a name, a type, a kind of default and its expression.
+Column described_column(const Row& row) {
+    Column column = column_of(row.text(0), row.text(1));
+    const std::string kind = row.text(2);
+    column.generated = one_of(kind, {"MATERIALIZED", "ALIAS"});
+    if (column.generated) column.generation = kind + " " + row.text(3);
+    if (kind == "DEFAULT")
+        column.default_value = {.form = Default::Form::expression, .native = row.text(3)};
+    if (row.cells.size() > 4) column.comment = row.text(4);
+    return column;
+}
+
+/// False if there are expressions too.
+bool read_order(const std::string& sorting_key, StoredTable& stored) {
+    const std::string enclosed = "(" + sorting_key + ")";
+    const auto tokens = tokenize(enclosed, sql_syntax);
+    for (const Tokens item : sorting_key.empty() ? std::vector<Tokens>() : list_items(tokens)) {
+        if (item.size() > 1 || stored.table.find(item[0].content(sql_syntax)) == nullptr)
+            return false;
+        stored.order.push_back(item[0].content(sql_syntax));
+    }
+    return !stored.order.empty();
+}
+
+void read_clauses(StoredTable& stored) {
+    Table& table = stored.table;
+    const auto tokens = tokenize(stored.definition, sql_syntax);
+    if (!stored.engine().ends_with("MergeTree")) return;
+    for (const Tokens item : list_items(tokens)) {
+        if (item.size() > 3 && item[0].is("CONSTRAINT") && item[2].is("CHECK"))
+            table.checks.push_back({item[1].content(sql_syntax), text_of(item.subspan(3))});
+        if (item[0].is_any({"INDEX", "PROJECTION"}))
+            table.uncopied.push_back(formatted("{} {} of table {}", lower(item[0].text),
+                                               item[1].content(sql_syntax), table.name.name));
+    }
+    if (stored.has_clause("TTL")) table.uncopied.push_back("the TTL of table " + table.name.name);
+    if (merges_rows(stored.engine()))
+        table.remarks.push_back(formatted("source table {} is a {}, so it is read with FINAL",
+                                          table.name.name, stored.engine()));
+}
+
+}  // namespace
+
+bool StoredTable::is_local_merge_tree() const {
+    return engine().ends_with("MergeTree") && !engine().starts_with("Replicated") &&
+           !engine().starts_with("Shared");
+}
+
+bool StoredTable::has_clause(std::string_view keyword) const {
+    return std::ranges::contains(tokenize(definition, sql_syntax), keyword, &Token::text);
+}
+
+bool StoredTable::is_built_as(const StoredTable& other) const {
+    const auto after_name = [](const std::string& sql) {
+        const auto tokens = tokenize(sql, sql_syntax);
+        return text_of(Tokens(tokens).subspan(find_keyword(tokens, "(")));
+    };
+    return after_name(definition) == after_name(other.definition);
+}
+
+std::vector<Column> StoredTable::insertable() const {
+    std::vector<Column> columns = table.columns;
+    std::erase_if(columns, [](const Column& column) { return column.generated; });
+    return columns;
+}
+
+TableName in_full(const Link& link, const TableName& table) {
+    return {table.schema.empty() ? link.address().database : table.schema, table.name};
+}
+
+std::string is_table(const TableName& table, std::string_view column) {
+    return formatted("database = {} AND {} = {}",
+                     table.schema.empty() ? "currentDatabase()" : quote_text(table.schema), column,
+                     quote_text(table.name));
+}
+
+Inventory list_tables(Link& link, const Strings& databases) {
+    const std::string& own = link.address().database;
+    Strings names = databases;
+    names.push_back(own);
+    Inventory inventory;
+    for (const Row& row :
+         link.query(formatted("SELECT database, name, engine FROM system.tables WHERE database IN "
+                              "({}) AND NOT is_temporary "
+                              "AND name NOT LIKE '.inner%' AND name NOT LIKE "
+                              "'\\\\_tmp\\\\_replace\\\\_%' ORDER BY database, name",
+                              join(names, ", ", quote_text)))) {
+        Relation relation{{row.text(0) == own ? "" : row.text(0), row.text(1)}};
+        if (row.text(2).ends_with("View") || row.text(2) == "Dictionary")
+            relation.form = Relation::Form::view;
+        if (one_of(row.text(2), {"Kafka", "RabbitMQ", "NATS", "FileLog", "S3Queue", "AzureQueue"}))
+            relation.obstacle = "it is a queue, and reading would take its rows away";
+        inventory.relations.push_back(std::move(relation));
+    }
+    return inventory;
+}
+
+std::optional<StoredTable> find_table(Link& link, const TableName& name) {
+    const bool is_old = link.traits().release < 2401;
+    const Rows found = link.query(
+        formatted("SELECT engine, create_table_query, partition_key, sorting_key, "
+                  "arrayStringConcat(dependencies_table, '\\n'), {} "
+                  "FROM system.tables WHERE {}",
+                  is_old ? "'', '', NULL, NULL"
+                         : "toString(uuid), comment, total_rows, total_bytes_uncompressed",
+                  is_table(name)));
+    if (found.empty()) return std::nullopt;
+    const Row& row = found[0];
+    StoredTable stored{.table = {.name = name, .comment = row.text(6), .storage = row.text(0)},
+                       .uuid = row.text(5),
+                       .definition = row.text(1),
+                       .partition_key = row.text(2)};
+    Table& table = stored.table;
+    if (!row.text(4).empty()) stored.views = split(row.text(4), '\n');
+    if (!row.is_null(7)) table.estimated_rows = row.integer(7);
+    table.estimated_bytes = row.integer(8);
+    for (const Row& column : link.query("DESCRIBE TABLE " + qualified_name(name))) {
+        if (column.text(2) != "EPHEMERAL") table.columns.push_back(described_column(column));
+    }
+    const bool is_marked = table.comment.ends_with(unique_key_mark);
+    if (is_marked)
+        table.comment =
+            trim(table.comment.substr(0, table.comment.size() - unique_key_mark.size()));
+    // Such an engine keeps one row of each key, but only within a partition.
+    const bool is_unique = is_marked || (stored.engine().ends_with("ReplacingMergeTree") &&
+                                         stored.partition_key.empty());
+    if (read_order(row.text(3), stored) && is_unique)
+        table.primary_key = index_on(stored.order, true);
+    if (stored.engine().ends_with("MergeTree"))
+        table.native_options = formatted(
+            "{}ORDER BY {}",
+            stored.partition_key.empty() ? "" : "PARTITION BY " + stored.partition_key + " ",
+            row.text(3).empty() ? "tuple()" : "(" + row.text(3) + ")");
+    read_clauses(stored);
+    return stored;
+}
+
+StoredTable stored_table(Link& link, const TableName& name) {
+    auto found = find_table(link, name);
+    if (!found) fail("there is no table {}, or this user may not see it", name.dotted());
+    return std::move(*found);
+}
+
+std::string uuid_of(Link& link, const TableName& name) {
+    return join(
+        first_cells(link.query("SELECT toString(uuid) FROM system.tables WHERE " + is_table(name))),
+        "");
+}
+
+std::string database_engine(Link& link, const std::string& database) {
+    return join(first_cells(link.query("SELECT engine FROM system.databases WHERE name = " +
+                                       quote_text(in_full(link, {database}).schema))),
+                "");
+}
+
+std::string engine_in(Link& link, const std::string& database, const std::string& engine) {
+    return database_engine(link, database) == "Replicated" ? "Replicated" + engine : engine;
+}
+
+void create_database(Link& link, const std::string& database) {
+    if (database_engine(link, database).empty())
+        link.execute("CREATE DATABASE IF NOT EXISTS " +
+                     quote_name(in_full(link, {database}).schema));
+}
+
+Strings tables_starting(Link& link, const std::string& database, const std::string& start) {
+    return first_cells(link.query(formatted(
+        "SELECT name FROM system.tables WHERE database = {} AND startsWith(name, {}) ORDER BY name",
+        quote_text(in_full(link, {database}).schema), quote_text(start))));
+}
+
+void await_statements(Link& link, const std::string& text) {
+    // In hex, so that it does not find itself.
+    const std::string running = formatted(
+        "system.processes WHERE query_kind != 'Select' AND position(query, unhex('{}')) > 0",
+        to_hex(text));
+    while (link.count(running) > 0)
+        sleep_unless_stopped(link.token(), std::chrono::milliseconds(50));
+}
+
+std::vector<Column> query_columns(Link& link, const std::string& sql) {
+    return collect(link.query("DESCRIBE (" + sql + "\n)"), described_column);
+}
+
+}  // namespace rowhaul::clickhouse

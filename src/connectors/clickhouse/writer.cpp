@@ -1,0 +1,47 @@
+#include "connectors/clickhouse/writer.hpp"
+
+#include "base/format.hpp"
+#include "base/units.hpp"
+#include "connectors/clickhouse/syntax.hpp"
+#include "io/http/crypto.hpp"
+
+namespace rowhaul::clickhouse {
+
+Inserter::Inserter(Link& link, const std::string& table, std::span<const Column> columns)
+    : link_(link),
+      statement_(formatted("INSERT INTO {} ({}) FORMAT Native\n", table, name_list(columns))),
+      writer_(columns),
+      body_(link.traits().compression) {}
+
+void Inserter::add(const Batch& batch) {
+    if (batch.rows == 0) return;
+    if (body_.plain_size() == 0) body_.add(statement_);
+    body_.add([&](Bytes& out) { writer_.write(batch, out); });
+}
+
+bool Inserter::is_full(std::size_t bytes) const {
+    return body_.plain_size() > 0 &&
+           (body_.size() >= bytes || body_.plain_size() >= 128 * mebibyte);
+}
+
+void Inserter::flush() {
+    if (body_.plain_size() > 0) link_.insert(body_);
+}
+
+std::string inline_rows(std::span<const Column> columns, std::string_view blocks) {
+    const auto value = [](const Column& column) {
+        return formatted("CAST(_given.{0} AS {1}) AS {0}", quote_name(column.name),
+                         spelling_of(column));
+    };
+    return formatted("(SELECT {} FROM format(Native, {}, base64Decode('{}')) AS _given)",
+                     join(columns, ", ", value), quote_text(NativeWriter(columns).structure()),
+                     http::to_base64(blocks));
+}
+
+std::string inline_rows(std::span<const Column> columns, const Batch& rows) {
+    Bytes block;
+    NativeWriter(columns).write(rows, block);
+    return inline_rows(columns, block.view());
+}
+
+}  // namespace rowhaul::clickhouse
