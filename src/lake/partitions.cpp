@@ -7,6 +7,7 @@
 #include "data/codecs/calendar.hpp"
 #include "data/codecs/decimal.hpp"
 #include "data/codecs/uuid.hpp"
+#include "plan/partition_rules.hpp"
 
 namespace rowhaul::lake {
 namespace {
@@ -82,33 +83,18 @@ void push_period(Form form, const Type& type, const Values& values, std::size_t 
     out.push(form == Form::year ? years : years * 12 + civil.month - 1);
 }
 
-/// Its parts, split at the commas that are outside parentheses.
-Strings rules_in(const Strings& given) {
-    Strings rules;
-    for (const std::string& each : given) {
-        int depth = 0;
-        rules.emplace_back();
-        for (const char c : each) {
-            depth += c == '(' ? 1 : c == ')' ? -1 : 0;
-            c == ',' && depth == 0 ? void(rules.emplace_back()) : rules.back().push_back(c);
-        }
-    }
-    return collect(rules, [](const std::string& rule) { return std::string(trim(rule)); });
-}
-
 std::optional<std::size_t> written_place(const TablePlan& table, const std::string& name) {
     return match_name(name, collect(table.written, &Column::name)).or_else([&] {
         return match_name(name, collect(table.source.table.columns, &Column::name));
     });
 }
 
-PartitionField field_of(const TablePlan& table, const std::string& rule) {
-    std::string column = rule;
+PartitionField field_of(const TablePlan& table, const PartitionRule& rule) {
+    std::string column = rule.text;
     Transform transform;
-    if (const auto open = rule.find('(');
-        open != rule.npos && rule.ends_with(')') && !written_place(table, rule)) {
-        column = trim(rule.substr(open + 1, rule.size() - open - 2));
-        transform = Transform::named(lower(trim(rule.substr(0, open)))).value_or(Transform());
+    if (rule.function && !written_place(table, rule.text)) {
+        column = rule.column;
+        transform = Transform::named(*rule.function).value_or(Transform());
         if (transform.form < Form::year || transform.form > Form::hour)
             fail(ErrorKind::usage,
                  "--partition-by takes a column, or year, month, day or hour of one, as in "
@@ -120,7 +106,7 @@ PartitionField field_of(const TablePlan& table, const std::string& rule) {
              suggestion(column, collect(table.written, &Column::name)));
     if (const Type& type = table.written[*place].type; !transform.suits(type))
         fail("--partition-by {} does not suit a column of type {}; choose another, or --cast it",
-             rule, type.native);
+             rule.text, type.native);
     return {*place, transform};
 }
 
@@ -176,14 +162,14 @@ std::shared_ptr<const Values> Transform::apply(const Type& type,
 
 std::vector<PartitionField> partitions_asked(const TablePlan& table) {
     std::vector<PartitionField> fields;
-    for (const std::string& rule : rules_in(table.job.partition_by)) {
+    for (const PartitionRule& rule : partition_rules(table.job)) {
         const PartitionField field = field_of(table, rule);
         if (std::ranges::contains(fields, field))
-            fail(ErrorKind::usage, "--partition-by names {} twice", rule);
+            fail(ErrorKind::usage, "--partition-by names {} twice", rule.text);
         const std::string name = partition_name(table.written[field.column].name, field.transform);
         if (field.transform.form != Form::identity && table.target.find(name) != nullptr)
             fail("--partition-by {} would be named {}, as a column is; rename that with --map",
-                 rule, name);
+                 rule.text, name);
         fields.push_back(field);
     }
     return fields;

@@ -10,6 +10,7 @@
 #include "plan/columns.hpp"
 #include "plan/job_rules.hpp"
 #include "plan/new_types.hpp"
+#include "plan/partition_rules.hpp"
 
 namespace rowhaul {
 namespace {
@@ -344,12 +345,9 @@ private:
 
     /// Its values need one type, even where the target could keep each one's own.
     bool is_partitioned_by(const std::string& column) const {
-        const std::string rules =
-            replace_all(replace_all(join(job_.partition_by, ","), "(", ","), ")", ",");
-        return match_name(column,
-                          collect(split(rules, ','),
-                                  [](const std::string& word) { return std::string(trim(word)); }))
-            .has_value();
+        const auto rules = partition_rules(job_);
+        return match_name(column, collect(rules, &PartitionRule::text)) ||
+               match_name(column, collect(rules, &PartitionRule::column));
     }
 
     Column design_column(const Column& from, const Strings& key) {
