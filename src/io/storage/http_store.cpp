@@ -5,6 +5,13 @@
 #include "io/storage/xml.hpp"
 
 namespace rowhaul::storage {
+namespace {
+
+bool is_refused(const http::Answer& answer) {
+    return answer.status == 401 || answer.status == 403;
+}
+
+}  // namespace
 
 HttpStore::HttpStore(const Location& at, const std::stop_token& stop, Vendor vendor)
     : bucket(at),
@@ -28,40 +35,43 @@ std::string HttpStore::version_in(const http::Answer& answer) const {
     return replace_all(answer.header("etag"), "\"", "");
 }
 
-http::Answer HttpStore::call(const Call& asked, std::initializer_list<int> allowed) const {
-    Strings secrets;
-    std::string origin;
-    const auto send = [&](bool is_stale) {
+HttpStore::Exchange HttpStore::send(const Call& asked) const {
+    Exchange sent{.place = root_ + asked.key};
+    const auto attempt = [&](bool is_stale) {
         const Settings vended = vendor_ ? vendor_(is_stale) : Settings();
         const auto make = [&] {
             http::Request request =
-                request_for(asked, vended, std::exchange(is_stale, false), secrets);
-            origin = request.address.origin();
+                request_for(asked, vended, std::exchange(is_stale, false), sent.secrets);
+            sent.origin = request.address.origin();
             return request;
         };
         return caller.insist(make, std::bind_front(&HttpStore::passes, this));
     };
-    http::Answer answer = send(false);
-    const auto is_refused = [&] { return answer.status == 401 || answer.status == 403; };
+    sent.answer = attempt(false);
     // S3 answers 400 to a token that has expired.
-    if (is_refused() || (answer.status == 400 && vendor_)) answer = send(true);
+    if (is_refused(sent.answer) || (sent.answer.status == 400 && vendor_))
+        sent.answer = attempt(true);
+    return sent;
+}
+
+http::Answer HttpStore::accepted(Exchange sent, std::initializer_list<int> allowed) const {
+    auto& [answer, place, origin, secrets] = sent;
     const bool is_passing = passes(answer);
     if ((answer.status / 100 == 2 && !is_passing) ||
         std::ranges::contains(allowed, answer.status)) {
         const std::string said = answer.status == 404 ? complaint(answer) : "";
         if (!said.starts_with("NoSuchBucket") && !said.starts_with("ContainerNotFound"))
-            return answer;
+            return std::move(answer);
     }
-    const std::string place = root_ + asked.key;
     if (answer.status == 0) fail(ErrorKind::transient, "{}: {}: {}", place, origin, answer.fault);
     const std::string said = http::excerpt_without(complaint(answer), secrets);
-    fail(is_refused()           ? ErrorKind::permission
+    fail(is_refused(answer)     ? ErrorKind::permission
          : answer.status == 507 ? ErrorKind::exhausted
          : is_passing           ? ErrorKind::transient
                                 : ErrorKind::failed,
          "{}: {} answered {}{}{}", place, origin, answer.status,
          said.empty() ? "" : " (" + said + ")",
-         !is_refused()     ? ""
+         !is_refused(answer) ? ""
          : secrets.empty() ? "; no credentials were found in the cloud's usual variables and files"
                            : "; check the credentials, and their rights there");
 }

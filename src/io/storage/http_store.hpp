@@ -26,6 +26,14 @@ protected:
         std::string address;
     };
 
+    /// A call's last answer, with what a message about it needs.
+    struct Exchange {
+        http::Answer answer;
+        std::string place;
+        std::string origin;
+        Strings secrets;
+    };
+
     /// With its address and its credentials. Adds those to `secrets`.
     virtual http::Request request_for(const Call& call, const Settings& vended, bool is_stale,
                                       Strings& secrets) const = 0;
@@ -37,8 +45,12 @@ protected:
     virtual Call download(const std::string& key, const std::string& version) const;
     virtual std::string version_in(const http::Answer& answer) const;
 
+    Exchange send(const Call& asked) const;
     /// Throws unless the answer is a success, or has one of the `allowed` statuses.
-    http::Answer call(const Call& asked, std::initializer_list<int> allowed = {}) const;
+    http::Answer accepted(Exchange sent, std::initializer_list<int> allowed) const;
+    http::Answer call(const Call& asked, std::initializer_list<int> allowed = {}) const {
+        return accepted(send(asked), allowed);
+    }
     /// For stores that answer HEAD. `receipt` is the name of that header.
     std::optional<Object> head(const std::string& key, const std::string& receipt) const;
     static http::Headers conditions(const Precondition& expected);

@@ -114,13 +114,12 @@ private:
             parts += formatted("<Part><PartNumber>{}</PartNumber><ETag>\"{}\"</ETag></Part>", i + 1,
                                upload.parts[i]);
         const std::string body = "<CompleteMultipartUpload>" + parts + "</CompleteMultipartUpload>";
-        const Call asked{
-            "POST", upload.key, {{"uploadId", upload.handle}}, conditions(expected), body};
-        const http::Answer answer = call(asked, {400, 404, 412});
+        const Exchange sent =
+            send({"POST", upload.key, {{"uploadId", upload.handle}}, conditions(expected), body});
         // MinIO may lose the parts when a client goes while it puts them together.
-        if (answer.status == 400 && !complaint(answer).starts_with("InvalidPart:"))
-            return call(asked, {404, 412}).status / 100 == 2;
-        return answer.status / 100 == 2;
+        if (sent.answer.status == 400 && complaint(sent.answer).starts_with("InvalidPart:"))
+            return false;
+        return accepted(sent, {404, 412}).status / 100 == 2;
     }
 
     http::Request request_for(const Call& asked, const Settings& vended, bool,
