@@ -6,19 +6,15 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
-from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from time import time
 
+from harness import http_front
 from harness.certificates import Credentials
 
 
 @dataclass
-class Request:
-    method: str
-    path: str
-    headers: Message
-    body: bytes
+class Request(http_front.Request):
     arrived: float
     status: int | None = None
 

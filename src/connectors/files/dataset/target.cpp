@@ -50,10 +50,11 @@ public:
 
     /// Readers would take the folders of tables for more of its rows.
     void refuse_nesting() {
-        if (!names_one_table(given_) && at("").dataset.owner() &&
-            !at("").dataset.data_files().empty())
+        if (names_one_table(given_)) return;
+        if (const auto owner = at("").dataset.owner();
+            owner && !at("").dataset.data_files().empty())
             fail("{} holds the one table {}; name it with --table, or use another folder",
-                 folder_.address(), *at("").dataset.owner());
+                 folder_.address(), *owner);
     }
 
     std::vector<StateRow> rows(const std::string& kind,
