@@ -83,6 +83,9 @@ struct Scan {
     std::vector<Column> printed;
     /// The table will be read again, so a source that is a stream must keep its rows.
     bool is_preview = false;
+    /// Columns that the filter may read, with the types of the source that they were loaded from.
+    /// For a source that evaluates the filter itself.
+    std::vector<Column> origins;
 
     bool is_filtered() const { return !filter.empty() || cursor; }
     Scan chunk(const Split& split, std::size_t number) const;

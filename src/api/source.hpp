@@ -66,6 +66,8 @@ public:
     virtual std::string name_in_state() const { return name(); }
     /// Nothing unless it runs SQL.
     virtual std::optional<SqlSyntax> syntax() const { return std::nullopt; }
+    /// It takes a `--where`, which it may do without running SQL.
+    virtual bool has_filters() const { return syntax().has_value(); }
     virtual Lifespan lifespan() const { return Lifespan::lasting; }
     virtual std::shared_ptr<Source> open_source() = 0;
     /// Makes its connections see one moment.

@@ -48,8 +48,6 @@ struct ForeignFilter {
     /// Its columns' names there, and here.
     Strings names;
     Strings own_names;
-    /// Those here of the columns whose trailing spaces do not count there.
-    Strings padded;
 };
 
 /// With the quotes of these rules.

@@ -37,9 +37,9 @@ OpenRequest request_to(const Connector* connector, const JobSpec& job) {
 [[noreturn]] void fail_unknown_address(std::string_view side) {
     fail(ErrorKind::usage,
          "{}: the address is of no known kind; use postgres://user@host/database, mysql://..., "
-         "mariadb://..., sqlite:///path, odbc:..., iceberg://host, a path or s3://bucket/key that "
-         "ends in .db, .sqlite, .duckdb, .csv, .tsv, .jsonl, .json or .parquet, a folder/, or "
-         "another file with --format",
+         "mariadb://..., sqlite:///path, odbc:..., iceberg://host, a path that ends in .db, "
+         ".sqlite or .duckdb, a path or s3://bucket/key that ends in .csv, .tsv, .jsonl, .json or "
+         ".parquet, a folder/, or another file with --format",
          side);
 }
 
@@ -100,10 +100,10 @@ std::optional<std::string> storable_address(const std::string& address) {
 
 std::shared_ptr<SourceEndpoint> open_source(const JobSpec& job) {
     auto source = job.handed_source ? job.handed_source : source_at_address(job);
-    // A catalog runs no SQL, but rowhaul filters its rows.
-    const bool has_filters = !job.handed_source && is_database(job.source);
+
     if (!source->syntax())
-        for_each_job(job, [&](const JobSpec& each) { refuse_sql_options(each, has_filters); });
+        for_each_job(job,
+                     [&](const JobSpec& each) { refuse_sql_options(each, source->has_filters()); });
     return source;
 }
 

@@ -8,6 +8,7 @@
 #include "data/codecs/calendar.hpp"
 #include "data/codecs/decimal.hpp"
 #include "data/expressions/expression.hpp"
+#include "data/text_form.hpp"
 
 namespace rowhaul::lake {
 
@@ -35,6 +36,8 @@ struct Condition::Node {
     Scalar constant;
     std::size_t column = 0;
     Type type;
+    /// The column holds the text forms of that type's values.
+    bool is_spelt = false;
 };
 
 namespace {
@@ -133,20 +136,54 @@ void fit_to_column(Node& constant, const Node& column, bool takes_type) {
         fail("column {} has no time zone, so give '{}' without one", column.text, constant.text);
 }
 
+/// SQLite compares as text unless a column is declared for numbers, for bytes or not at all.
+bool compares_as_text(const Type& type) {
+    if (type.kind != Kind::dynamic) return type.kind == Kind::text || type.kind == Kind::set;
+    const Type declared = type.element ? *type.element : Type();
+    return sort_of(declared) >= Sort::moment && declared.kind != Kind::binary &&
+           declared.kind != Kind::dynamic;
+}
+
+/// Makes a column that is stored as text compare, in this `use`, as values of `origin` do.
+void take_origin(Node& column, const Type& origin, const Expression& use) {
+    if (column.sort != Sort::text || column.type.kind == Kind::binary || use.op == Op::is_null)
+        return;
+    // Labels are ordered by their places.
+    const bool is_ordering = use.op == Op::compare && !one_of(use.text, {"=", "<>"});
+    if (compares_as_text(origin) || (origin.kind == Kind::enumeration && !is_ordering)) {
+        // A pattern sees the padding.
+        column.type.fixed = origin.fixed && use.op != Op::like;
+        return;
+    }
+    column.sort = sort_of(origin);
+    if (column.sort == Sort::text || origin.kind == Kind::decimal || use.op == Op::like ||
+        use.op == Op::characters)
+        fail(
+            "column {0} is stored as text, which does not compare as its {1} does; use another "
+            "column, or CAST({0} AS text) to compare the text",
+            column.text, origin.native.empty() ? "type" : "type " + origin.native);
+    column.type = origin;
+    column.is_spelt = origin.kind != Kind::uuid;
+}
+
 class Binder {
 public:
-    Binder(std::span<const Column> columns, Strings& read) : columns_(columns), read_(read) {}
+    Binder(std::span<const Column> columns, std::span<const Column> origins, Strings& read)
+        : columns_(columns), origins_(origins), read_(read) {}
 
     Node bind(const Expression& tree) {
-        Node node{tree.op, tree.text};
-        for (const Expression& operand : tree.operands) node.operands.push_back(bind(operand));
-        if (tree.op == Op::cast && tree.text == "date") node.op = Op::to_date;
-        if (tree.op == Op::cast && tree.text == "bpchar" && node.operands[0].op == Op::column) {
-            node.operands[0].type.fixed = true;
-            return node.operands[0];
+        if (tree.op == Op::cast && tree.text == "text" && tree.operands[0].op == Op::column) {
+            Node column = bind(tree.operands[0]);
+            column.type.fixed = origin_of(column).kind == Kind::text && origin_of(column).fixed;
+            if (column.sort == Sort::text) return column;
         }
-        // A pattern sees the padding.
-        if (tree.op == Op::like) node.operands[0].type.fixed = false;
+        Node node{tree.op, tree.text};
+        for (const Expression& operand : tree.operands) {
+            Node& bound = node.operands.emplace_back(bind(operand));
+            if (operand.op == Op::column) take_origin(bound, origin_of(bound), tree);
+        }
+        if (tree.op == Op::cast && tree.text == "date") node.op = Op::to_date;
+
         node.sort = sort_for(node);
         return node;
     }
@@ -175,6 +212,11 @@ public:
     }
 
 private:
+    Type origin_of(const Node& column) const {
+        const auto found = std::ranges::find(origins_, read_[column.column], &Column::name);
+        return found == origins_.end() ? column.type : found->type;
+    }
+
     Sort bind_column(Node& node) {
         const Strings names = collect(columns_, &Column::name);
         const auto place = match_name(node.text, names);
@@ -228,6 +270,7 @@ private:
     }
 
     std::span<const Column> columns_;
+    std::span<const Column> origins_;
     Strings& read_;
     std::int64_t now_ = micros_now();
 };
@@ -245,6 +288,21 @@ Scalar cell(const Type& type, const Values& values, std::size_t row) {
     if (values.width() != 0) return exact(values.at<std::int64_t>(row));
     const std::string_view text = values.bytes(row);
     return {.is_null = false, .text = type.fixed ? without_padding(text) : text};
+}
+
+/// Any other spelling, such as 007, is another writer's, and may mean something else.
+Scalar spelt_cell(const Node& column, const Values& values, std::size_t row) {
+    if (values.is_null(row)) return {};
+    const Type& type = column.type;
+    const std::string_view text = values.bytes(row);
+    Values value(type);
+    if (parser_for(type)(type, text, value) != nullptr || text_form(type, value, 0) != text ||
+        (is_calendar(type) && is_irregular(parse_date(text.substr(0, 10)).value_or(0))))
+        fail(
+            "column {0} holds {1}, which does not compare as its type in the source does; use "
+            "another column, or CAST({0} AS text) to compare the text",
+            column.text, display_form({}, values, row));
+    return cell(type, value, 0);
 }
 
 /// Nothing if that overflows.
@@ -345,7 +403,9 @@ struct Evaluator {
         const std::size_t count = node.operands.size();
         switch (node.op) {
         case Op::null: return {};
-        case Op::column: return cell(node.type, batch[first + node.column], row);
+        case Op::column:
+            return node.is_spelt ? spelt_cell(node, batch[first + node.column], row)
+                                 : cell(node.type, batch[first + node.column], row);
         case Op::text:
             return {false, node.constant.units, node.constant.scale, node.constant.real, node.text};
         case Op::logic:
@@ -379,7 +439,7 @@ struct Evaluator {
         case Op::same: return truth(order(node.common, left, right) == 0);
         case Op::compare: {
             const int found = order(node.common, left, right);
-            if (node.text == "!=") return truth(found != 0);
+
             return truth(node.text.contains(found < 0 ? '<' : found > 0 ? '>' : '='));
         }
         case Op::like: return truth(is_like(left.text, right.text));
@@ -406,10 +466,11 @@ struct Evaluator {
 }  // namespace
 
 Condition::Condition(const std::string& sql, const Parameters& parameters,
-                     std::span<const Column> columns) {
+                     std::span<const Column> columns, std::span<const Column> origins) {
     const std::string text = with_literals(sql, parameters);
     const ExpressionRules rules{.functions = {{"date", Op::to_date}}};
-    Node root = Binder(columns, columns_).bind(parse_expression(tokenize(text, {}), rules));
+    Node root =
+        Binder(columns, origins, columns_).bind(parse_expression(tokenize(text, {}), rules));
     Binder::unite({&root, 1}, Sort::truth);
     root_ = std::make_shared<Node>(std::move(root));
 }

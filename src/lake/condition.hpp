@@ -10,9 +10,10 @@ namespace rowhaul::lake {
 /// UTC.
 class Condition {
 public:
-    /// Fails, with the reason, for SQL that it cannot evaluate over these columns.
-    Condition(const std::string& sql, const Parameters& parameters,
-              std::span<const Column> columns);
+    /// Fails, with the reason, for SQL that it cannot evaluate over these columns. One that
+    /// is stored as text compares as its namesake among the `origins` does, if it has one.
+    Condition(const std::string& sql, const Parameters& parameters, std::span<const Column> columns,
+              std::span<const Column> origins);
 
     /// The names of those that it reads.
     const Strings& columns() const { return columns_; }

@@ -249,6 +249,16 @@ std::vector<Column> TablePlan::stored_columns() const {
     return collect(written, [&](const Column& column) { return *target.find(column.name); });
 }
 
+std::vector<Column> TablePlan::origins() const {
+    std::vector<Column> columns;
+    for (const Column& read : source.table.columns) {
+        const Column* declared = source_table.find(read.name);
+        columns.push_back(
+            {written[columns.size()].name, (declared != nullptr ? *declared : read).type});
+    }
+    return columns;
+}
+
 Plan make_plan(const JobSpec& job, const PlanInput& found) {
     const auto shared = std::make_shared<const PlanInput>(with_mappings(job, found));
     const PlanInput& input = *shared;

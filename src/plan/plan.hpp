@@ -133,6 +133,8 @@ struct TablePlan {
     const Column* lacking_column() const;
     /// The target's own definitions of the written columns.
     std::vector<Column> stored_columns() const;
+    /// Those that are read, by the target's names and with the source's types.
+    std::vector<Column> origins() const;
 };
 
 /// Existing tables that refer to each other, or one that is in no such cycle.

@@ -40,12 +40,63 @@ def test_conditions(copy, rowhaul, source, target):
         result.failed(cause)
 
 
+def assert_no_row_goes(rowhaul, source, target, condition):
+    """Loads the rows that meet it over themselves, and repairs them."""
+    before = target.rows("t")
+    rowhaul.copy(source, target, "--where", condition, "--replace-where", condition).ok()
+    repair = ("--where", condition, "--repair", "--delete-extra", "--json")
+    rowhaul.run("verify", source, target, *repair).ok_verified()
+    assert target.rows("t") == before
+
+
 @routes([("postgres", "iceberg")])
 def test_the_padding_of_char_deletes_no_row(copy, rowhaul, source, target):
     source.create("t", "id int PRIMARY KEY, code char(4)", [(1, "ab"), (2, "cd")])
     copy.ok()
-    condition = "code <> 'cd'"
-    copy.ok("--where", condition, "--replace-where", condition)
-    repair = ("--where", condition, "--repair", "--delete-extra", "--json")
-    rowhaul.run("verify", source, target, *repair).ok_verified()
-    assert target.rows("t") == source.rows("t")
+    assert_no_row_goes(rowhaul, source, target, "code <> 'cd'")
+
+
+@routes([("postgres", "iceberg"), ("mariadb", "iceberg")])
+def test_a_time_of_day_compares_as_a_time(copy, rowhaul, source, target):
+    source.create("t", "id int PRIMARY KEY, tm time(3)", [(1, "08:00"), (2, "12:00:00.5")])
+    source.insert("t", [(3, "12:00"), (4, None)])
+    copy.ok("--check", "tm <= '08:00' OR id > 1")
+    for condition in ("tm > '08:00'", "tm <> '12:00'", "tm NOT IN ('12:00:00.500')"):
+        assert_no_row_goes(rowhaul, source, target, condition)
+    copy.refused("--mode=replace", "--check", "tm <= '08:00'", naming=("fails for 2 rows",))
+
+
+@routes([("postgres", "iceberg")])
+def test_a_column_that_is_cast_to_a_string_compares_as_in_the_source(copy, rowhaul, source, target):
+    source.create("t", "id int PRIMARY KEY, n int, d date", [(1, 9, "infinity"), (2, 10, None)])
+    casts = ("--cast", "t.n=string", "--cast", "t.d=string")
+    copy.ok(*casts)
+    for condition in ("n < '9'", "n > 9", "d > '2025-01-31'"):
+        assert_no_row_goes(rowhaul, source, target, condition)
+    target.insert("t", [(3, "09", None)])
+    copy.refused("--where", "n = 9", "--replace-where", "n = 9", naming=("column n holds '09'",))
+
+
+@routes([("postgres", "iceberg")])
+def test_other_types_that_are_stored_as_text_are_not_compared(copy, rowhaul, source, target):
+    source.run("CREATE TYPE size AS ENUM ('small', 'large')")
+    source.create("t", "id int PRIMARY KEY, n numeric(60), e size, i interval, j jsonb, a int[]")
+    source.insert("t", [(1, 9, "small", "1 day", "1", "{1}"), (2, 10**50, "large", *[None] * 3)])
+    copy.ok()
+    for condition in ("n < '9'", "e < 'small'", "i <> '24:00'", "j <> '1.0'", "a <> '{1}'"):
+        naming = (f"column {condition[0]} is stored as text", f"CAST({condition[0]} AS text)")
+        copy.refused("--where", condition, "--replace-where", condition, naming=naming)
+        copy.refused("--mode=replace", "--check", condition, naming=naming)
+        repair = ("--where", condition, "--repair", "--delete-extra", "--json")
+        rowhaul.run("verify", source, target, *repair).failed(*naming)
+    for condition in ("e <> 'small'", "i IS NULL", "CAST(n AS text) = '9'"):
+        assert_no_row_goes(rowhaul, source, target, condition)
+
+
+@routes([("sqlite", "iceberg")])
+def test_numbers_among_sqlites_text_are_not_compared(copy, rowhaul, source, target):
+    source.create("t", "id int PRIMARY KEY, n integer, s text", [(1, 10, "a"), (2, "none", "b")])
+    copy.ok()
+    condition = "n < '9'"
+    copy.refused("--where", condition, "--replace-where", condition, naming=("column n is stored",))
+    assert_no_row_goes(rowhaul, source, target, "s < 'b'")

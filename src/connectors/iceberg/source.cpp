@@ -29,7 +29,7 @@ public:
             conditions.push_back(quoted(scan.table.end_column, '"') + " IS NULL");
         if (!conditions.empty()) {
             condition_.emplace(join(conditions, " AND "), scan.parameters,
-                               collect(metadata.fields, &Field::column));
+                               collect(metadata.fields, &Field::column), scan.origins);
             extend(names, condition_->columns());
         }
         fields_ = metadata.fields_named(names);
@@ -109,14 +109,7 @@ public:
         return split;
     }
     std::string translate(const ForeignFilter& filter) const override {
-        return rewrite_tokens(respelt(filter, type_rules()), {},
-                              [&](Tokens tokens, std::size_t at) -> std::optional<std::string> {
-                                  const Token& token = tokens[at];
-                                  if (token.type != Token::Type::name ||
-                                      !std::ranges::contains(filter.padded, token.content({})))
-                                      return std::nullopt;
-                                  return formatted("CAST({} AS bpchar)", token.text);
-                              });
+        return respelt(filter, type_rules());
     }
 
 private:
@@ -178,6 +171,7 @@ public:
     explicit CatalogSourceEndpoint(RestClient client) : client_(std::move(client)) {}
 
     std::string name() const override { return client_.address().name(); }
+    bool has_filters() const override { return true; }
     std::shared_ptr<Source> open_source() override {
         client_.config();
         return std::make_shared<CatalogSource>(client_);

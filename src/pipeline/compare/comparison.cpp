@@ -66,6 +66,7 @@ Comparison compare(const PlanInput& input, const TablePlan& table) {
     comparison.source.rows.whole_rows = false;
     comparison.source.rows.table.columns.clear();
     comparison.target.rows.table.columns.clear();
+    comparison.target.rows.origins = table.origins();
 
     bool same_types = input.same_engine();
     for (auto [from, to, written, constant] : pairs_of(input, table)) {
@@ -112,14 +113,10 @@ std::string target_filter(const PlanInput& input, const TablePlan& table, const 
     if (table.source.filter.empty()) return replaced;
     const auto* sql = target.part<FilterSource>();
     if (sql == nullptr) fail(ErrorKind::usage, "--where needs a target that runs SQL");
-    Strings padded;
-    for (std::size_t i = 0; i < table.source.table.columns.size(); ++i) {
-        const Type& type = table.source.table.columns[i].type;
-        if (type.kind == Kind::text && type.fixed) padded.push_back(table.written[i].name);
-    }
+
     const std::string filter = sql->translate({table.source.filter, input.source.can,
                                                collect(table.source.table.columns, &Column::name),
-                                               collect(table.written, &Column::name), padded});
+                                               collect(table.written, &Column::name)});
     return replaced.empty() ? filter : formatted("({}) AND ({})", filter, replaced);
 }
 

@@ -117,7 +117,9 @@ void CatalogLoad::check(const TableRun& table) {
     const auto source =
         source_of_files(*entry.table, collect(files, [](const LiveFile& file) { return &file; }));
     require_checks(plan, {*source, plan.written, [&](const std::string& condition) {
-                              return Scan{.filter = condition, .parameters = plan.job.params};
+                              return Scan{.filter = condition,
+                                          .parameters = plan.job.params,
+                                          .origins = plan.origins()};
                           }});
 }
 

@@ -31,12 +31,9 @@ bool may_repeat_keys(const TablePlan& plan) {
 
 lake::Condition condition_on_written(const TablePlan& plan, std::string_view option,
                                      const std::string& sql) {
-    std::vector<Column> columns = plan.written;
-    const auto& read = plan.source.table.columns;
-    for (std::size_t i = 0; i < read.size(); ++i)
-        columns[i].type.fixed = columns[i].type.kind == Kind::text && read[i].type.fixed;
-    return in_context(plan.condition_context(option, sql),
-                      [&] { return lake::Condition(sql, plan.job.params, columns); });
+    return in_context(plan.condition_context(option, sql), [&] {
+        return lake::Condition(sql, plan.job.params, plan.written, plan.origins());
+    });
 }
 
 void check_plan(const TablePlan& plan, const Metadata* existing) {

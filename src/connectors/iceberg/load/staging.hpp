@@ -29,7 +29,7 @@ bool minds_key(const TablePlan& plan);
 lake::TableWriting staging_of(Run& run, TableRun& table, const WorkingTable& target,
                               Staged& staged);
 
-/// The padding of the source's `char` columns does not count in it.
+/// Its columns compare as the source's do.
 lake::Condition condition_on_written(const TablePlan& plan, std::string_view option,
                                      const std::string& sql);
 
