@@ -1,5 +1,6 @@
 """A part of the suites of conformance, loading and verifying, read back by pyiceberg."""
 
+from harness.matrix import routes
 from lake.borrowing import borrow
 from verify.conftest import verify  # noqa: F401
 
@@ -37,3 +38,12 @@ BORROWED = {
 }
 for module, names in BORROWED.items():
     borrow(globals(), module, *names.split())
+
+
+@routes([("postgres", "iceberg")])
+def test_the_last_dates_are_verified(copy, rowhaul, source, target):
+    source.create("t", "id int PRIMARY KEY, d date", [(1, "5874897-12-31")])
+    copy.ok()
+    rowhaul.run("verify", source, target, "--json").ok_verified()
+    source.run("UPDATE t SET d = d - 1")
+    assert rowhaul.run("verify", source, target, "--json").tables["t"]["changed"] == 1

@@ -81,10 +81,12 @@ std::string_view respelt_timestamp(std::string_view text, Bytes& scratch) {
         iso = formatted("{:+05}{}", before_christ ? 1 - *year : *year,
                         iso.substr(dash, iso.size() - dash - (before_christ ? 3 : 0)));
     }
+    // Dates go on for longer than timestamps can count.
+    const auto date = parse_date(iso);
     const auto parsed = parse_timestamp(iso);
-    if (!parsed) return text;
+    if (!date && !parsed) return text;
     scratch.clear();
-    format_timestamp(parsed->value, scratch);
+    date ? format_date(*date, scratch) : format_timestamp(parsed->value, scratch);
     return scratch.view();
 }
 
