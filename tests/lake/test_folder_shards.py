@@ -26,7 +26,8 @@ class Shards:
 
     def run(self, *numbers):
         for number in numbers:
-            self.rowhaul.run(*shard(number), "--json").ok()
+            result = self.rowhaul.run(*shard(number), "--json").ok()
+            assert result.tables["items"]["write"] == "parquet"
 
     def finish(self):
         return self.rowhaul.run(*FINISH, "--json")

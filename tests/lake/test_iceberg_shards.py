@@ -1,6 +1,6 @@
 """A part of the shards' suite, into Iceberg."""
 
-from lake.borrowing import borrow
+from lake.borrowing import borrow, into_iceberg
 from shards.conftest import items, shards  # noqa: F401
 
 borrow(
@@ -16,3 +16,9 @@ borrow(
     "a_killed_shard_is_missed_and_can_run_again",
     "a_source_that_was_not_at_rest_is_not_published",
 )
+
+
+@into_iceberg
+def test_a_shard_reports_that_it_writes_parquet(shards, items):  # noqa: F811
+    shards.plan("--at-rest").ok()
+    assert shards.run(0).ok().tables["items"]["write"] == "parquet"

@@ -51,7 +51,9 @@ private:
         describe_planned_sources(run_, plan_, reads, reads);
         plan_as_described(run_);
         for (const TableRun& table : run_.tables) {
-            auto& rows = run_.report.tables[table.number].estimated_rows;
+            TableReport& entry = run_.report.tables[table.number];
+            run_.target().explain(table.plan, entry);
+            auto& rows = entry.estimated_rows;
             const auto& owners = owners_of(table);
             if (rows && !owners.empty())
                 *rows = *rows * std::ranges::count(owners, shard_) / owners.size();
