@@ -5,6 +5,7 @@ The scenarios with Spark are subtests of one test, so that only one pytest proce
 
 from datetime import date, datetime
 from decimal import Decimal
+from uuid import UUID
 
 import pytest
 
@@ -82,6 +83,15 @@ def partitions_are_those_that_spark_computes(spark, copy):
     assert_both_read(spark, copy)
 
 
+def a_filter_finds_each_uuid(spark, copy):
+    ids = [str(UUID(int=n)) for n in (0, 1, 2**127, 2**128 - 1)]
+    for table, options in (("plain", ()), ("parted", ("--partition-by", "u"))):
+        copy.source.create(table, "n int, u uuid", list(enumerate(ids)))
+        copy.ok("-t", table, *options)
+        query = f"SELECT n FROM lake.{copy.target.namespace}.{table} WHERE u = "
+        assert [spark.sql(f"{query}'{each}'") for each in ids] == [[(0,)], [(1,)], [(2,)], [(3,)]]
+
+
 def a_cursor_outlasts_a_compaction(spark, copy):
     copy.source.create("sales", SALES, sales(range(40), "first"))
     options = (*UPSERT, "--cursor", "n", "--partition-by", "shop,month(sold)")
@@ -116,6 +126,7 @@ def test_with_spark(subtests, iceberg_spark, rowhaul, new_database):
         values_are_exact,
         modes_in_turn_with_position_deletes,
         partitions_are_those_that_spark_computes,
+        a_filter_finds_each_uuid,
         a_cursor_outlasts_a_compaction,
         sparks_own_table_is_a_source,
     ):

@@ -253,6 +253,11 @@ Manifest write_manifest(const Metadata& table, const Snapshot& snapshot, const s
                         {"format-version", "2"},
                         {"content", has_deletes ? "deletes" : "data"}},
                        records);
+    // Java orders UUIDs by signed halves and others by bytes, so any bounds would hide rows from
+    // one.
+    const bool are_ordered = std::ranges::none_of(
+        table.specs.at(spec),
+        [&](const SpecField& field) { return partition_type(table, field).kind == Kind::uuid; });
     const auto summaries = collect(table.specs.at(spec), [&](const SpecField& field) {
         return partition_summary(partition_type(table, field), field.id, entries);
     });
@@ -269,7 +274,7 @@ Manifest write_manifest(const Metadata& table, const Snapshot& snapshot, const s
              {"512", rows[added]},
              {"513", rows[existing]},
              {"514", rows[deleted]},
-             {"507", summaries}}};
+             {"507", are_ordered ? Json(summaries) : Json()}}};
 }
 
 std::string write_manifest_list(const Snapshot& snapshot, std::span<const Manifest> manifests) {

@@ -1,3 +1,4 @@
+#include <arrow/extension/uuid.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/util/byte_size.h>
@@ -100,9 +101,16 @@ private:
     std::shared_ptr<arrow::ipc::RecordBatchWriter> ipc_;
 };
 
-std::shared_ptr<parquet::WriterProperties> parquet_properties() {
-    return parquet::WriterProperties::Builder()
-        .memory_pool(arrow::system_memory_pool())
+std::shared_ptr<parquet::WriterProperties> parquet_properties(const arrow::Schema& schema,
+                                                              bool is_for_table) {
+    parquet::WriterProperties::Builder builder;
+    // Iceberg's Java library orders UUIDs by signed halves, and would pass over rows by their
+    // bounds.
+    for (const auto& field : schema.fields()) {
+        if (is_for_table && field->type()->Equals(arrow::extension::uuid()))
+            builder.disable_statistics(field->name());
+    }
+    return builder.memory_pool(arrow::system_memory_pool())
         ->compression(parquet::Compression::ZSTD)
         ->compression_level(1)
         ->enable_store_decimal_as_integer()
@@ -128,8 +136,9 @@ Made<RowhaulFileWriter> open_writer(const RowhaulWriteRequest& request,
     parquet::ArrowWriterProperties::Builder converting;
     if (!request.is_for_table) converting.store_schema();
     ARROW_ASSIGN_OR_RAISE(
-        auto file, parquet::arrow::FileWriter::Open(*schema, arrow::system_memory_pool(), out,
-                                                    parquet_properties(), converting.build()));
+        auto file, parquet::arrow::FileWriter::Open(
+                       *schema, arrow::system_memory_pool(), out,
+                       parquet_properties(*schema, request.is_for_table), converting.build()));
     return std::make_unique<ParquetWriter>(std::move(out), std::move(file), request.group_bytes);
 }
 
