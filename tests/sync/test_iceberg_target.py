@@ -54,15 +54,17 @@ def test_it_merges_files_and_expires_only_its_own_snapshots(source, target, sync
     assert len(target.bucket.keys("items/data/")) < 90
 
 
+def without_transactions(request, forward):
+    return Answer(404) if "transactions" in request.path else forward(request)
+
+
 def wait_for_name(target, name):
     wait_until(lambda: len(target.table("items").scan(f"name = '{name}'").to_arrow()))
 
 
 @into_iceberg
 def test_a_group_that_reached_only_some_tables_is_taken_back(source, target, sync, catalog):  # noqa: F811
-    catalog.handle = lambda request, forward: (
-        Answer(404) if "transactions" in request.path else forward(request)
-    )
+    catalog.handle = without_transactions
     for table in ("a", "b"):
         keyless(source, table, "n int", [(1,)])
     sync.catch_up()
@@ -102,3 +104,76 @@ def test_a_table_that_is_restored_from_a_backup_is_compared(source, target, sync
     target.run("DROP TABLE t")
     target.create("t", "id bigint PRIMARY KEY, name text", [(1, "old")])
     sync.matches()
+
+
+def renew_name(target):
+    from pyiceberg.types import StringType
+
+    with target.table("t").update_schema() as update:
+        update.delete_column("name")
+    with target.table("t").update_schema() as update:
+        update.add_column("name", StringType())
+
+
+@into_iceberg
+def test_a_column_that_another_writer_adds_anew_is_filled_again(source, target, sync):
+    source.create("t", ITEMS, [(1, "a"), (2, "b")])
+    sync.catch_up()
+    renew_name(target)
+    assert "replaced the target's column name" in sync.catch_up().remarks
+    sync.assert_equal()
+    with sync.running() as process:
+        source.insert("t", [(3, "c")])
+        sync.wait_for(process)
+        renew_name(target)
+        source.insert("t", [(4, "d")])
+        sync.wait_for(process)
+
+
+@into_iceberg
+def test_a_column_that_is_added_anew_during_a_commit(source, target, sync, catalog):  # noqa: F811
+    source.create("t", ITEMS, [(1, "a")])
+    sync.catch_up()
+    source.insert("t", [(2, "b")])
+
+    def overtake(request, forward):
+        if b"add-snapshot" in request.body:
+            catalog.handle = lambda request, forward: forward(request)
+            renew_name(target)
+        return forward(request)
+
+    catalog.handle = overtake
+    sync.catch_up()
+    source.insert("t", [(3, "c")])
+    sync.matches()
+
+
+@into_iceberg
+def test_a_refill_that_is_not_confirmed_is_not_taken_back(source, target, sync, catalog):  # noqa: F811
+    catalog.handle = without_transactions
+    source.create("t", ITEMS, [(1, "a")])
+    sync.catch_up()
+    renew_name(target)
+    sync.killed_at("table-committed:1")
+    sync.matches()
+
+
+@into_iceberg
+def test_a_column_that_the_sync_itself_renews_is_not_compared(source, target, sync):
+    source.create("t", "id int PRIMARY KEY, n numeric", [(1, 1.5)])
+    sync.catch_up()
+    source.run("INSERT INTO t VALUES (2, 1 / 3.0), (3, 1e30)")
+    assert "another writer" not in sync.catch_up().remarks + sync.catch_up().remarks
+    assert target.table("t").schema().find_field("n").field_id == 3
+
+
+@into_iceberg
+def test_rows_that_a_rollback_brings_back_wait_for_a_recopy(source, target, sync):
+    source.create("t", ITEMS, [(1, "a"), (2, "b")])
+    sync.catch_up()
+    first = target.table("t").current_snapshot().snapshot_id
+    source.run("DELETE FROM t WHERE id = 2")
+    sync.catch_up()
+    target.table("t").manage_snapshots().rollback_to_snapshot(first).commit()
+    sync.stops(naming=("rolled back", "more rows than the sync has counted", "--recopy t"))
+    sync.matches("--recopy", "t")

@@ -174,7 +174,7 @@ def test_a_running_sync_can_begin_to_mark(source, target, sync):
     source.run("DELETE FROM items WHERE id = 1")
     sync.catch_up(*MARK)
     assert_current(sync, MARK)
-    sync.stops(naming=("rows of its own",))
+    sync.stops(naming=("more rows than the sync has counted",))
     assert len(target.rows("items")) == 2
 
 

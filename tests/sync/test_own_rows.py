@@ -80,7 +80,7 @@ def test_rows_of_a_second_source_are_not_deleted(rowhaul, source, target, sync, 
     source.run(change)
     if change.startswith("DROP"):
         source.create("items", ITEMS, ROWS)
-    sync.stops("--add-columns", naming=("table items", "rows of its own", "--recopy items"))
+    sync.stops("--add-columns", naming=("table items", "copy would delete", "--recopy items"))
     assert target.rows("items") == [*ROWS, (10, "second's")]
     sync.matches("--add-columns", "--recopy", "items")
     if second_by == "sync":
@@ -101,7 +101,7 @@ def test_rows_that_the_sync_has_put_there_are_its_own(source, target, sync):
     sync.matches("--mode", "upsert")
     target.insert("items", [(99, 2)])
     source.run("TRUNCATE TABLE items")
-    sync.stops("--mode", "upsert", naming=("rows of its own",))
+    sync.stops("--mode", "upsert", naming=("more rows than the sync has counted",))
     target.run("DELETE FROM items WHERE id = 99")
     assert sync.matches("--mode", "upsert").tables["items"]["changes"]["truncates"] == 1
 

@@ -192,12 +192,16 @@ std::vector<TableSyncState> table_states(const JobSpec& job, const PlanInput& in
             (!records[i]->rows.shared &&
              evidence.count_rows(*table.target) <= records[i]->rows.count))
             continue;
+        // Rows beyond the count may be the sync's, as after a rollback of the target.
         fail(
-            "table {0}: {1}, and the target has rows of its own that a new copy would delete, so "
-            "the sync cannot go on; run once with --recopy {0} to delete them, after which other "
-            "syncs that append or upsert to it copy theirs again, or delete this source's rows "
-            "there, --drop the sync and start it anew with --mode upsert",
-            shown(table.source.name), all[i].reason);
+            "table {0}: {1}, and the target has {2}, so the sync cannot go on; run once with "
+            "--recopy {0} to delete them, after which other syncs that append or upsert to it copy "
+            "theirs again, or delete this source's rows there, --drop the sync and start it anew "
+            "with --mode upsert",
+            shown(table.source.name), all[i].reason,
+            records[i]->rows.shared
+                ? "rows of its own that a new copy would delete"
+                : "more rows than the sync has counted, which a new copy would delete");
     }
     return all;
 }

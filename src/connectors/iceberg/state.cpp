@@ -188,6 +188,8 @@ std::string CatalogState::doubt_about(const StateRow& row, const Metadata& home)
     const auto head = to_integer(home.property(head_property(*table, sync)));
     const std::string mark = table->property(std::string(mark_prefix) + sync);
     if (!head) return "the target's was made anew";
+    if (const Field* field = table->renewed_field(sync))
+        return formatted("another writer has replaced the target's column {}", field->column.name);
     if (mark.empty() || *head > table->last_sequence) return {};
     if (parsed_state(mark).at("sequence") > *head)
         return "the target's had been given changes that were not confirmed";
@@ -279,6 +281,8 @@ void CatalogState::take_back_unconfirmed(const TableName& name) {
         const auto parent = table.current ? table.head()->parent : std::nullopt;
         // So it does if another engine has expired the one before it.
         if (parent && !table.snapshots.contains(*parent)) continue;
+        // And if that one lacks a column's values.
+        if (mark.value("refills", false)) continue;
         tables_.forget(name);
         if (mark.at("created")) return tables_.catalog().drop(name, true);
 
@@ -348,8 +352,10 @@ bool CatalogState::commit(std::span<WorkingTable* const> tables, const StateChan
                             {"home", sync->schema},
                             {"home_uuid", home.uuid},
                             {"sequence", commit.snapshot || table.is_staged ? sequence : -1},
-                            {"created", table.is_staged}};
+                            {"created", table.is_staged},
+                            {"refills", table.renewed_field(sync->id) != nullptr}};
             table.set_property(property, mark.dump());
+            table.note_fields(sync->id);
             home.set_property(head, std::to_string(sequence));
         }
         outcomes[table.name] =

@@ -8,6 +8,19 @@ namespace {
 
 /// The ids of the key's columns, in its order. Identifier fields have none, and cannot be floats.
 constexpr auto key_property = "rowhaul.key";
+/// With a sync's id, the ids of the columns by their names, as that sync knows them.
+constexpr auto fields_prefix = "rowhaul.fields.";
+
+Json ids_by_name(const Fields& fields) {
+    Json ids = Json::object();
+    for (const Field& field : fields) ids[field.column.name] = field.id;
+    return ids;
+}
+
+Json noted_ids(const std::string& property) {
+    const Json ids = Json::parse(property, nullptr, false);
+    return ids.is_object() ? ids : Json::object();
+}
 
 Field field_in(const Json& json) {
     const Json doc = json.value("doc", Json());
@@ -206,10 +219,34 @@ void require_partitions_fit(const Metadata& table) {
 
 }  // namespace
 
+const Field* Metadata::renewed_field(const std::string& sync) const {
+    const Json ids = noted_ids(property(fields_prefix + sync));
+    const auto found = std::ranges::find_if(fields, [&](const Field& field) {
+        return ids.value(field.column.name, field.id) != field.id;
+    });
+    return found == fields.end() ? nullptr : &*found;
+}
+
+void Metadata::note_fields(const std::string& sync) {
+    const std::string ids = ids_by_name(fields).dump();
+    if (property(fields_prefix + sync) != ids) set_property(fields_prefix + sync, ids);
+}
+
 void Metadata::change_schema(const Fields& next, const std::vector<int>& key) {
     requirements.push_back(
         {{"type", "assert-current-schema-id"}, {"current-schema-id", schema_id}});
-    fields = collect(next, [](const Field& field) { return field_in(field.json); });
+    const Fields former = std::exchange(
+        fields, collect(next, [](const Field& field) { return field_in(field.json); }));
+    // The syncs' notes follow this change, and still tell of any by another writer.
+    for (const auto& [note, text] : Properties(properties)) {
+        if (!note.starts_with(fields_prefix)) continue;
+        Json ids = noted_ids(text);
+        for (const Field& field : former) {
+            if (ids.value(field.column.name, 0) == field.id) ids.erase(field.column.name);
+        }
+        for (const Field& field : fields) ids.emplace(field.column.name, field.id);
+        set_property(note, ids.dump());
+    }
     require_partitions_fit(*this);
     for (const Field& field : fields) types[field.id] = field.column.type;
     identifiers = identifiers.empty() ? identifiers : identifiers_among(fields, key);

@@ -86,7 +86,12 @@ struct Metadata {
     Strings key() const;
     Table described() const;
 
-    /// These four join its next commit.
+    /// A column that has another id than when that sync last noted them, and so has lost its
+    /// values. Null if there is none.
+    const Field* renewed_field(const std::string& sync) const;
+
+    /// These five join its next commit.
+    void note_fields(const std::string& sync);
     void set_property(const std::string& key, const std::string& value);
     void remove_property(const std::string& key);
     /// Any field that is new has its id from `new_field`.

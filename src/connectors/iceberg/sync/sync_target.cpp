@@ -81,12 +81,17 @@ public:
 
     void commit(const StateChanges& state) override {
         const std::set<std::size_t> changed = std::exchange(changed_, {});
+        const std::string& sync = state.updated.at(0).id;
+        for (const std::size_t number : changed) {
+            // A commit's answer may have brought in another writer's schema.
+            const Metadata& table = appliers_[number]->target.metadata();
+            if (table.renewed_field(sync) != nullptr) fail_overtaken(table.name);
+        }
         CatalogState::Outcomes outcomes;
         if (!state_.commit(
                 collect(changed, [&](std::size_t number) { return &appliers_[number]->target; }),
                 state, outcomes))
             fail(ErrorKind::transient, "another writer has changed the target's tables meanwhile");
-        const std::string& sync = state.updated.at(0).id;
         for (const std::size_t number : changed) {
             naming(number, [&] {
                 compact(tables_.catalog(), appliers_[number]->target, sync);
