@@ -14,7 +14,7 @@ pytest.register_assert_rewrite("harness", "conformance", "loading.support", "ref
 from harness.databases import SqliteDatabase, database_on, serial_numbers  # noqa: E402
 from harness.duckdb_file import DuckDbDatabase  # noqa: E402
 from harness.iceberg import Catalog, IcebergDatabase, IcebergSpark  # noqa: E402
-from harness.matrix import OTHER_MYSQLS, OTHER_POSTGRES, is_able  # noqa: E402
+from harness.matrix import OTHER_MYSQLS, OTHER_POSTGRES, is_able, on_fewer_routes  # noqa: E402
 from harness.runner import Copy, Rowhaul  # noqa: E402
 from harness.servers import TOOLCHAIN, MariaDb, MySql, Postgres  # noqa: E402
 from harness.stores import Azurite, GcsStub, Minio, SeaweedFs  # noqa: E402
@@ -53,6 +53,7 @@ FILES = {"sqlite": (SqliteDatabase, ".db"), "duckdb": (DuckDbDatabase, ".duckdb"
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="a few tests of each file")
+    parser.addoption("--all-routes", action="store_true", help="each test on all its routes")
 
 
 def quick_sample(tests):
@@ -67,6 +68,9 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("quick"):
         files = itertools.groupby(items, lambda test: test.path)
         items[:] = [test for _, tests in files for test in quick_sample(tests)]
+    elif not config.getoption("all_routes") and not config.getoption("keyword"):
+        files = itertools.groupby(items, lambda test: test.path)
+        items[:] = [test for _, tests in files for test in on_fewer_routes(list(tests))]
 
 
 @pytest.fixture(scope="session")

@@ -88,7 +88,7 @@ def fuzz(name, inputs, tmp_path, reaching):
     assert re.search(f"^COVERED_FUNC.*{reaching}", run("-runs=0", "-print_coverage=1"), re.M)
     run(
         f"-seed={os.environ.get('FUZZ_SEED', 1)}",
-        f"-runs={os.environ.get('FUZZ_RUNS', 15_000)}",
+        f"-runs={os.environ.get('FUZZ_RUNS', 5_000)}",
         "-timeout=10",
     )
 

@@ -1,7 +1,9 @@
 """Decorators that run a test over engines and write strategies."""
 
 import itertools
+import re
 import string
+import zlib
 from collections.abc import Iterable, Sequence
 
 import pytest
@@ -70,6 +72,41 @@ def is_able(test: pytest.Item) -> bool:
         for ability in abilities.split()
         if isinstance(given.get(side), str)
     )
+
+
+#: The parameters that make a case's route.
+ROUTE = (*ENDS, "write", "cdc_write")
+#: Tests whose subject is the route itself, by their files or their names.
+ON_EVERY_ROUTE = re.compile("values|test_existing_columns|/versions/|/upgrade/")
+
+
+def coverage_of(test: pytest.Item) -> set[tuple[object, ...]]:
+    """What some case of its file must have too, if this one is to be left out."""
+    name = test.nodeid.partition("[")[0]
+    given = test.callspec.params if hasattr(test, "callspec") else {}
+    route = {key: given[key] for key in ROUTE if isinstance(given.get(key), str)}
+    if not route or ON_EVERY_ROUTE.search(name):
+        return {(test.nodeid,)}
+    others = repr([value for key, value in given.items() if key not in route])
+    return {
+        (name, others),
+        *((name, key, route[key]) for key in route if key not in ENDS),
+        *((end, route.get(end), route.get("write")) for end in ENDS),
+        (route.get("target"), given.get("point")),
+    }
+
+
+def on_fewer_routes(tests: Sequence[pytest.Item]) -> list[pytest.Item]:
+    """Few of one file's cases that cover what all do. Names settle ties, so the routes vary."""
+    shuffled = sorted(tests, key=lambda test: zlib.crc32(test.nodeid.encode()))
+    uncovered = {test: coverage_of(test) for test in shuffled}
+    chosen = set()
+    while uncovered:
+        best = max(uncovered, key=lambda test: len(uncovered[test]))
+        chosen.add(best)
+        covered = uncovered[best]
+        uncovered = {test: rest for test, own in uncovered.items() if (rest := own - covered)}
+    return [test for test in tests if test in chosen]
 
 
 def routes(chosen: Iterable[tuple[str, str]]) -> pytest.MarkDecorator:
