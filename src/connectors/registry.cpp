@@ -39,7 +39,8 @@ OpenRequest request_to(const Connector* connector, const JobSpec& job) {
 [[noreturn]] void fail_unknown_address(std::string_view side) {
     fail(ErrorKind::usage,
          "{}: the address is of no known kind; use postgres://user@host/database, mysql://..., "
-         "mariadb://..., sqlite:///path, odbc:..., iceberg://host, a path that ends in .db, "
+         "mariadb://..., sqlite:///path, odbc:..., clickhouse://..., iceberg://host, a path that "
+         "ends in .db, "
          ".sqlite or .duckdb, a path or s3://bucket/key that ends in .csv, .tsv, .jsonl, .json or "
          ".parquet, a folder/, or another file with --format",
          side);

@@ -87,6 +87,10 @@ void check_constants(TablePlan& table) {
 /// MySQL's bulk path would make up a value.
 void check_required_columns(const TablePlan& table) {
     if (!table.exists || table.is_staged() || !table.target.triggers.empty()) return;
+    // Only a row with a new key needs one.
+    if (table.route == Route::work_table && table.rule == DuplicateRule::overwrite &&
+        table.mode != Mode::history)
+        return;
     if (const Column* column = table.lacking_column()) {
         fail(
             "table {}: column {} needs a value, and the source has none for it; give it a default, "

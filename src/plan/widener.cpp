@@ -25,13 +25,13 @@ bool takes_value(const Type& read, const Type& written, bool nullable, const Val
     return refusals.empty();
 }
 
-/// Where decimals have at most 38 digits, only text holds both an unbounded column's values so far
-/// and one with more digits on either side of the point.
+/// Where decimals have at most 38 or 76 digits, only text holds both an unbounded column's values
+/// so far and one with more digits on either side of the point.
 bool has_no_wider_decimal(const Type& read, const Type& actual, const Type& designed,
                           const Values& value) {
     return read.kind == Kind::decimal && read.precision == 0 && !value.is_null(0) &&
            actual.kind == Kind::decimal && designed.kind == Kind::decimal &&
-           designed.precision == packed_decimal_digits &&
+           (designed.precision == packed_decimal_digits || designed.precision == 2 * packed_decimal_digits) &&
            (!covers(designed, actual) || !takes_value(read, designed, true, value));
 }
 

@@ -24,8 +24,8 @@ TYPES = {
     r"serial": "Int32",
     r"bigserial": "Int64",
     r"integer": "Int32",
-    r"real": "Float32",
-    r"double precision": "Float64",
+    r"real|float4": "Float32",
+    r"double precision|float8": "Float64",
     r"numeric|decimal": "Decimal(38, 9)",
     r"numeric(\(.*\))": r"Decimal\1",
     r"date": "Date32",
@@ -36,6 +36,8 @@ TYPES = {
     r"jsonb?|bytea|(?:var)?char\(\d+\)": "String",
     r"uuid": "UUID",
 }
+#: What rowhaul puts in the comment of such a column.
+MARKS = {r"(timestamp|datetime)(\(\d\))?": "[no time zone]", r"bytea": "[bytes]"}
 NEVER_NULL = ("Array(", "Map(", "Tuple(", "Nullable(", "LowCardinality(")
 ESCAPES = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"0": b"\0"}
 
@@ -99,6 +101,9 @@ def column_for(definition: str, key: list[str]) -> str:
     parts = [name, type_for(declared) if is_required else nullable(type_for(declared))]
     if "AS" in clauses:
         clauses["MATERIALIZED"] = re.sub(r"\s*(STORED|VIRTUAL)$", "", clauses["AS"])
+    for pattern, mark in MARKS.items():
+        if re.fullmatch(pattern, declared, re.IGNORECASE) and "DateTime" not in declared:
+            clauses.setdefault("COMMENT", literal(mark))
     kept = ("DEFAULT", "MATERIALIZED", "ALIAS", "COMMENT")
     return " ".join(parts + [f"{word} {clauses[word]}" for word in kept if clauses.get(word)])
 

@@ -16,6 +16,11 @@ Column described_column(const Row& row) {
     if (kind == "DEFAULT")
         column.default_value = {.form = Default::Form::expression, .native = row.text(3)};
     if (row.cells.size() > 4) column.comment = row.text(4);
+    Type& type = column.type;
+    if (type.kind == Kind::text && take_mark(column.comment, bytes_mark))
+        type = {.kind = Kind::binary, .native = type.native};
+    if (type.kind == Kind::instant && take_mark(column.comment, no_zone_mark))
+        type.kind = Kind::timestamp;
     return column;
 }
 
@@ -126,10 +131,7 @@ std::optional<StoredTable> find_table(Link& link, const TableName& name) {
     for (const Row& column : link.query("DESCRIBE TABLE " + qualified_name(name))) {
         if (column.text(2) != "EPHEMERAL") table.columns.push_back(described_column(column));
     }
-    const bool is_marked = table.comment.ends_with(unique_key_mark);
-    if (is_marked)
-        table.comment =
-            trim(table.comment.substr(0, table.comment.size() - unique_key_mark.size()));
+    const bool is_marked = take_mark(table.comment, unique_key_mark);
     // Such an engine keeps one row of each key, but only within a partition.
     const bool is_unique = is_marked || (stored.engine().ends_with("ReplacingMergeTree") &&
                                          stored.partition_key.empty());

@@ -25,7 +25,24 @@ std::string default_sql(const Syntax& syntax, const Column& column) {
     }
 }
 
+std::string marked(const std::string& comment, std::string_view mark) {
+    return formatted("{}{}{}", comment, comment.empty() ? "" : "\n", mark);
+}
+
 }  // namespace
+
+std::string comment_of(const Column& column) {
+    if (column.type.kind == Kind::timestamp) return marked(column.comment, no_zone_mark);
+    return column.type.kind == Kind::binary && !column.type.fixed
+               ? marked(column.comment, bytes_mark)
+               : column.comment;
+}
+
+bool take_mark(std::string& comment, std::string_view mark) {
+    if (comment != mark && !comment.ends_with(formatted("\n{}", mark))) return false;
+    comment.resize(std::max(comment.size(), mark.size() + 1) - mark.size() - 1);
+    return true;
+}
 
 std::string enum_name(const Shape& earlier, const Strings& labels) {
     std::map<int, std::string> numbered;
@@ -48,7 +65,7 @@ std::string column_definition(const Syntax& syntax, const Column& column) {
     const std::string value = default_sql(syntax, column);
     if (column.generated || !value.empty())
         sql += " " + (column.generated ? column.generation : "DEFAULT " + value);
-    return column.comment.empty() ? sql : sql + " COMMENT " + quote_text(column.comment);
+    return comment_of(column).empty() ? sql : sql + " COMMENT " + quote_text(comment_of(column));
 }
 
 std::string partition_key_asked(const TablePlan& plan) {
@@ -82,8 +99,8 @@ std::string table_definition(const Syntax& syntax, const Table& table,
         const Column* column = table.find(token.content(sql_syntax));
         return column != nullptr && shape_of(*column).any(&Shape::nullable);
     });
-    std::string comment = table.comment;
-    if (table.primary_key) comment.append(comment.empty() ? "" : "\n").append(unique_key_mark);
+    const std::string comment =
+        table.primary_key ? marked(table.comment, unique_key_mark) : table.comment;
     return formatted("({}) ENGINE = {} {}{}{}", join(parts, ", "), engine, keys,
                      has_nullable_key ? " SETTINGS allow_nullable_key = 1" : "",
                      comment.empty() ? "" : " COMMENT " + quote_text(comment));

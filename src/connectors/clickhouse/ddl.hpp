@@ -8,6 +8,15 @@ namespace rowhaul::clickhouse {
 /// The last line of the comment of a table whose ORDER BY is a key that rowhaul keeps unique.
 constexpr std::string_view unique_key_mark = "[unique key]";
 
+/// The same of a column whose type alone does not tell what it holds.
+constexpr std::string_view bytes_mark = "[bytes]";
+constexpr std::string_view no_zone_mark = "[no time zone]";
+
+/// As it is stored, with its mark.
+std::string comment_of(const Column& column);
+/// Takes the mark off a stored comment. False if it has none.
+bool take_mark(std::string& comment, std::string_view mark);
+
 /// An enumeration with these labels. Those that `earlier` has keep their numbers.
 std::string enum_name(const Shape& earlier, const Strings& labels);
 

@@ -65,11 +65,16 @@ public:
                                  change.column.type.kind == Kind::enumeration;
         const bool is_retyped = change.form == change_column &&
                                 spelling_of(*column) != spelling_of(change.column) && !adds_labels;
-        if (change.form == change_column && !is_retyped && !adds_labels) return;
         if ((change.form == rename_column && is_in_key) ||
-            (is_retyped && (is_in_key || !casts_exactly(column->type, change.column.type))))
-            return rebuild(stored, change);
-        link_.execute(alter_statement(target_.connection->dialect(), stored.table, change));
+            (is_retyped && (is_in_key || !casts_exactly(column->type, change.column.type)))) {
+            rebuild(stored, change);
+        } else if (change.form != change_column || is_retyped || adds_labels) {
+            link_.execute(alter_statement(target_.connection->dialect(), stored.table, change));
+        }
+        if (change.form == change_column && comment_of(*column) != comment_of(change.column))
+            link_.execute(formatted("ALTER TABLE {} COMMENT COLUMN {} {}", qualified_name(name),
+                                    quote_name(change.name),
+                                    quote_text(comment_of(change.column))));
     }
 
     void fill(const TableName& name, const Column& column, const Batch& value) override {

@@ -76,6 +76,7 @@ MaybeSql Syntax::literal_of(const Column& column) const {
     case Kind::decimal:
     case Kind::date:
     case Kind::uuid: return formatted("concat('''', toString({}), '''')", name);
+    case Kind::timestamp:
     case Kind::instant:
         return formatted("concat('toDateTime64(''', toString({}, 'UTC'), ''', 6, ''UTC'')')", name);
     default: return std::nullopt;

@@ -4,6 +4,7 @@
 #include "connectors/clickhouse/load/leftovers.hpp"
 #include "connectors/clickhouse/schema.hpp"
 #include "connectors/clickhouse/source.hpp"
+#include "connectors/clickhouse/sync/sync_target.hpp"
 #include "pipeline/run.hpp"
 #include "plan/job_rules.hpp"
 
@@ -71,6 +72,7 @@ public:
         offer(std::shared_ptr<TargetCatalog>(std::make_shared<ServerParts>(session_)));
         offer(resumable_part(session_));
         offer(schema_part(session_));
+        offer(sync_part(session_));
     }
 
     void interrupt() noexcept override {

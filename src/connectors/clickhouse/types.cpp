@@ -79,6 +79,8 @@ void choose_type(const Table& table, Column& column, const TableMapping& mapping
     const auto array = array_name(from, server);
     const bool is_array = array && !column.nullable && from.json.depth <= 1;
     column.type = column_of("", is_array ? *array : leaf_name(from, server)).type;
+    if (from.kind == Kind::binary) column.type = {.kind = Kind::binary, .native = "String"};
+    if (from.kind == Kind::timestamp) column.type.kind = Kind::timestamp;
     const std::string name = formatted("column {}.{}", table.name.name, column.name);
     if (array && !is_array)
         mapping.notes.push_back(
@@ -145,7 +147,8 @@ Type Syntax::receiving_type(const Type& from, const Type& column) const {
             "String, or leave it out",
             column.native);
     Type type = named(kept_values(shape), column.native);
-    if (type.kind == Kind::text && from.kind == Kind::binary)
+    const Type& meant = from.kind == Kind::dynamic && from.element ? *from.element : from;
+    if (type.kind == Kind::text && (meant.kind == Kind::binary || column.kind == Kind::binary))
         type = {.kind = Kind::binary, .native = column.native};
     if (shape.form == Shape::Form::fine_time && is_calendar(from)) {
         const std::int64_t last = INT64_MAX / (shape.factor / micros_per_second);
@@ -155,6 +158,7 @@ Type Syntax::receiving_type(const Type& from, const Type& column) const {
                 .max = std::min(type.max, last),
                 .scale = 6};
     }
+    if (column.kind == Kind::timestamp) type.kind = Kind::timestamp;
     // Such a column shows its instants in its own zone.
     type.needs_zone = type.kind == Kind::instant && from.kind != Kind::instant &&
                       !names_utc(shape.zone.empty() ? server_.zone : shape.zone);

@@ -28,6 +28,13 @@ void Inserter::flush() {
     if (body_.plain_size() > 0) link_.insert(body_);
 }
 
+void insert_rows(Link& link, const std::string& table, std::span<const Column> columns,
+                 std::span<const Batch> batches) {
+    Inserter inserter(link, table, columns);
+    for (const Batch& batch : batches) inserter.add(batch);
+    inserter.flush();
+}
+
 std::string inline_rows(std::span<const Column> columns, std::string_view blocks) {
     const auto value = [](const Column& column) {
         return formatted("CAST(_given.{0} AS {1}) AS {0}", quote_name(column.name),

@@ -24,6 +24,10 @@ private:
     Body body_;
 };
 
+/// By one INSERT.
+void insert_rows(Link& link, const std::string& table, std::span<const Column> columns,
+                 std::span<const Batch> batches);
+
 /// A subquery that gives the rows of these blocks, which the writer has made of these columns. It
 /// needs no table, so each replica can run it.
 std::string inline_rows(std::span<const Column> columns, std::string_view blocks);

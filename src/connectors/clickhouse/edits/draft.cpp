@@ -86,6 +86,11 @@ void Draft::adopt(const TableName& table) {
         formatted("RENAME TABLE {} TO {}", qualified_name(table), edit_.helper_sql("fresh")));
 }
 
+void Draft::delete_fresh(const std::string& condition) {
+    fresh();
+    delete_where(link_, stored_, edit_.helper("fresh"), condition);
+}
+
 void Draft::clear() {
     if (has("fresh")) link_.execute("TRUNCATE TABLE " + fresh());
     edit_.condition = "1";

@@ -32,6 +32,7 @@ public:
     std::string helper(const std::string& role, std::span<const Column> columns);
     /// Takes a table that was made by `definition` as `fresh`.
     void adopt(const TableName& table);
+    void delete_fresh(const std::string& condition);
     /// All rows that the table has, or has got so far, go.
     void clear();
 

@@ -96,7 +96,7 @@ void Publication::change_in_place(const Edit& edit) {
     const bool takes_parts = stored.is_local_merge_tree() && stored.views.empty() &&
                              !exists(edit, "seen") &&
                              stored.is_built_as(stored_table(link_, edit.helper("fresh")));
-    takes_parts ? move_parts(edit) : insert_rows(edit, stored);
+    takes_parts ? move_parts(edit) : insert_fresh(edit, stored);
     fail_point("rows-added");
     link_.execute("DROP TABLE " + edit.helper_sql("fresh"));
 }
@@ -119,7 +119,7 @@ void Publication::move_parts(const Edit& edit) {
 
 /// `seen` has the table's rows that were equal to a fresh one before any was inserted. By them a
 /// second try knows which are still missing.
-void Publication::insert_rows(const Edit& edit, const StoredTable& stored) {
+void Publication::insert_fresh(const Edit& edit, const StoredTable& stored) {
     const std::string table = qualified_name(edit.table);
     const std::string fresh = edit.helper_sql("fresh");
     const std::string seen = edit.helper_sql("seen");

@@ -27,7 +27,7 @@ private:
     void carry_late_rows(const Edit& edit, const TableName& old);
     void change_in_place(const Edit& edit);
     void move_parts(const Edit& edit);
-    void insert_rows(const Edit& edit, const StoredTable& stored);
+    void insert_fresh(const Edit& edit, const StoredTable& stored);
 
     Link& link_;
     const bool is_redo_;

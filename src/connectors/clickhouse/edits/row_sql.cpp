@@ -3,6 +3,7 @@
 #include "base/fail.hpp"
 #include "connectors/clickhouse/writer.hpp"
 #include "data/codecs/calendar.hpp"
+#include "pipeline/changes/editable_table.hpp"
 
 namespace rowhaul::clickhouse {
 
@@ -39,16 +40,13 @@ std::string ended_rows(Link& link, const TablePlan& plan, const Strings& columns
     const std::string sql = formatted("SELECT {} FROM (SELECT {} FROM {})",
                                       join(columns, ", ", value), name_list(columns), rows);
     const Column* start = plan.target.find(plan.start_column);
-    if (start == nullptr || start->type.kind != Kind::instant) return sql;
+    if (start == nullptr || !is_calendar(start->type) || start->type.kind == Kind::date) return sql;
     const std::string name = quote_name(start->name);
     const std::string now = formatted("toDateTime64('{}', 6, 'UTC')", timestamp_text(time));
     for (const Row& row : link.query(formatted(
              "SELECT toString({0}, 'UTC') FROM (SELECT {0} FROM {1}) WHERE {0} > {2} LIMIT 1", name,
              rows, now)))
-        fail(
-            "it has a version from {}, which is not before this run began; check this machine's "
-            "clock, and run again",
-            row.text(0));
+        fail_later_version(row.text(0));
     return formatted("{} WHERE {} < {}", sql, name, now);
 }
 

@@ -75,6 +75,7 @@ public:
             for (const Entry& entry : entries_) {
                 if (entry.work && (is_decided || !entry.work->has_ledger())) entry.work->drop(link);
             }
+            for (const std::string& sql : is_decided ? Strings() : undoing_) link.execute(sql);
         });
     }
 
@@ -112,6 +113,7 @@ public:
                 target_.uncommitted_counts[table.name] = [&] {
                     return draft.count(table.end_column);
                 };
+                fail_point("table-applied");
             });
         }
     }
@@ -154,6 +156,8 @@ private:
         for (const Column& column : plan.added) {
             link_.execute(alter_statement(target_.connection->dialect(), plan.target,
                                           {Alteration::Form::add_column, {}, column}));
+            undoing_.push_back(alter_statement(target_.connection->dialect(), plan.target,
+                                               {Alteration::Form::drop_column, column.name}));
             run_.note(
                 formatted("column {} is added to table {}", column.name, shown(plan.target.name)));
         }
@@ -183,8 +187,9 @@ private:
         const TablePlan& plan = work.table().plan;
         QueryingSource source(target_.connection);
         require_checks(plan, {source, plan.stored_columns(), [&](const std::string& condition) {
-                                  return Scan{.table = {plan.work},
-                                              .filter = condition,
+                                  return Scan{.query = formatted(
+                                                  "SELECT * FROM {} AS {} WHERE {}", work.name(),
+                                                  quote_name(plan.target.name.name), condition),
                                               .parameters = plan.job.params};
                               }});
     }
@@ -198,6 +203,8 @@ private:
     };
     std::vector<Entry> entries_;
     LoadHistory& history_;
+    /// They drop the columns that it has added.
+    Strings undoing_;
     bool is_committed_ = false;
 };
 

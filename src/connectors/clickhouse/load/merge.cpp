@@ -44,6 +44,11 @@ public:
             if (plan_.mode == Mode::replace) replace_old();
             if (draft_.has(absent_role)) remove_absent();
         }
+        if (const Column* column = plan_.exists ? plan_.lacking_column() : nullptr)
+            reject(incoming() + " AND " + is_not(key_.is_in(old_with_key_in(work_.name()))),
+                   {ErrorKind::bad_row,
+                    formatted("column {} needs a value, and the source has none for it",
+                              column->name)});
         add_incoming();
     }
 
@@ -204,9 +209,7 @@ private:
         } else {
             const auto columns = collect(
                 plan_.key, [&](const std::string& name) { return *plan_.target.find(name); });
-            Inserter keys(link_, draft_.helper("spared", columns), columns);
-            for (const Batch& key : table_.rejected_keys) keys.add(key);
-            keys.flush();
+            insert_rows(link_, draft_.helper("spared", columns), columns, table_.rejected_keys);
             const std::string is_spared = " AND " + key_.is_in(draft_.edit().helper_sql("spared"));
             table_.rows.deleted -= link_.count(unmatched + is_spared);
             spared += is_spared;

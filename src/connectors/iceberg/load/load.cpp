@@ -68,7 +68,7 @@ WorkingTable& CatalogLoad::prepare(const TableRun& table) {
 }
 
 void CatalogLoad::delete_rows(TableRun& table, const Scan&, const ReadRows& read) {
-    const Fields fields = prepare(table).metadata().fields_named(identity_of(table.plan));
+    const Fields fields = prepare(table).metadata().fields_named(table.plan.identity());
     for (const auto reader = read(collect(fields, &Field::column));
          const auto batch = reader->next();)
         entries_[table.number].doomed.add(key_entries(*batch, fields.size()));

@@ -4,6 +4,7 @@
 
 #include "connectors/iceberg/format/values.hpp"
 #include "connectors/iceberg/table/row_edits.hpp"
+#include "connectors/iceberg/table/snapshot_rows.hpp"
 #include "lake/condition.hpp"
 #include "pipeline/compare/absent_rows.hpp"
 
@@ -62,7 +63,7 @@ public:
         old_ = target_.files();
         first_incoming_ = target_.next_id();
         for (const DataFile& file : staged_.files) incoming_.push_back(&target_.add(file));
-        const bool matches = (minds_key(plan_) && (!old_.empty() || !plan_.keys_are_distinct)) ||
+        const bool matches = (plan_.minds_key() && (!old_.empty() || !plan_.keys_are_distinct)) ||
                              (table_.cursor && !old_.empty());
         if ((matches && !incoming_.empty()) || doomed_.size() > 0) join_keys(matches);
         if (size_of(unsure_) > 0) join_rows();
@@ -83,7 +84,7 @@ private:
     /// A replace matches rows only if something of the old ones may have to stay.
     void choose_replaced() {
         const std::string& sql = plan_.job.replace_where;
-        const bool matches = minds_key(plan_) &&
+        const bool matches = plan_.minds_key() &&
                              (keeps_others_ || !plan_.stamps.empty() || table_.rows.rejected > 0 ||
                               run_.input().options.expects_more_rows);
         if (sql.empty() && !matches) {
@@ -169,7 +170,7 @@ private:
     void join_keys(bool matches) {
         run_.observer.entered(table_.number, Stage::matching);
         if (!old_.empty()) target_.read_deletes();
-        Strings key = identity_of(plan_);
+        Strings key = plan_.identity();
         Strings probe;
         if (table_.cursor && plan_.key.empty()) {
             std::erase_if(key, [&](const std::string& name) {
@@ -316,6 +317,8 @@ private:
     /// A row that takes another's place keeps the columns that the load does not write.
     void carry_over() {
         if (successions_.empty()) return;
+        target_.require_all_writable();
+        SnapshotRows whole(target_, plan_);
         std::ranges::sort(successions_, {}, &std::pair<RowId, RowId>::second);
         const Table size = target_.metadata().described();
         const std::size_t row_bytes =
@@ -325,8 +328,8 @@ private:
                  successions_ | std::views::chunk(run_.budget.memory / row_bytes + 1)) {
                 const auto earlier =
                     collect(some, [](const auto& pair) { return std::optional(pair.second); });
-                take(completed(
-                    target_, written_,
+                take(whole.completed(
+                    collect(plan_.written, &Column::name),
                     target_.fetch(collect(some, &std::pair<RowId, RowId>::first), written_),
                     earlier));
             }
@@ -371,10 +374,6 @@ private:
 };
 
 }  // namespace
-
-Strings identity_of(const TablePlan& plan) {
-    return plan.key.empty() ? collect(plan.compared(plan.written), &Column::name) : plan.key;
-}
 
 void merge(Run& run, TableRun& table, WorkingTable& target, const Staged& staged,
            KeyIndex& doomed) {

@@ -5,11 +5,9 @@
 
 namespace rowhaul::iceberg {
 
-/// The columns by which the plan's rows are found: its key, or else all that it compares.
-Strings identity_of(const TablePlan& plan);
-
 /// Makes the staged rows the table's, as the plan's mode and rule say, and counts and rejects rows
-/// on the way. `doomed` has an entry, by `identity_of`, for each of the table's rows that is to go.
+/// on the way. `doomed` has an entry, by the plan's `identity`, for each of the table's rows that
+/// is to go.
 void merge(Run& run, TableRun& table, WorkingTable& target, const Staged& staged, KeyIndex& doomed);
 
 }  // namespace rowhaul::iceberg

@@ -18,7 +18,7 @@ Spec spec_asked(const TablePlan& plan) {
 
 /// Which of two rows with one key counts depends on their order.
 bool may_repeat_keys(const TablePlan& plan) {
-    if (!minds_key(plan) || plan.keys_are_distinct) return false;
+    if (!plan.minds_key() || plan.keys_are_distinct) return false;
     const auto& read = plan.source.table.columns;
     Strings names;
     for (const std::string& name : plan.key) {
@@ -77,11 +77,6 @@ void add_planned_columns(Metadata& table, const TablePlan& plan) {
     Fields fields = table.fields;
     for (const Column& column : plan.added) fields.push_back(table.new_field(column));
     table.change_schema(fields, key);
-}
-
-bool minds_key(const TablePlan& plan) {
-    return !plan.key.empty() &&
-           (plan.rule != DuplicateRule::error || plan.has_unique_key() || plan.checks_key_itself);
 }
 
 lake::TableWriting staging_of(Run& run, TableRun& table, const WorkingTable& target,

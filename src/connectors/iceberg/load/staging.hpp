@@ -22,9 +22,6 @@ Json creation_for(const TablePlan& plan);
 /// Puts the columns that the plan adds in the table's next commit.
 void add_planned_columns(Metadata& table, const TablePlan& plan);
 
-/// No two of the table's rows may have one key, or some rule is to settle those that have.
-bool minds_key(const TablePlan& plan);
-
 /// It refers to all its arguments.
 lake::TableWriting staging_of(Run& run, TableRun& table, const WorkingTable& target,
                               Staged& staged);

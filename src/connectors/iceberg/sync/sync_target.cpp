@@ -1,55 +1,41 @@
 #include "connectors/iceberg/sync/sync_target.hpp"
 
-#include "base/fail_point.hpp"
-#include "connectors/iceberg/sync/cascades.hpp"
 #include "connectors/iceberg/sync/upkeep.hpp"
+#include "connectors/iceberg/table/snapshot_rows.hpp"
+#include "pipeline/changes/editing_target.hpp"
 
 namespace rowhaul::iceberg {
 namespace {
 
 constexpr std::size_t most_held_bytes = 32 * mebibyte;
 
-class CatalogChanges : public ChangeTarget {
+class CatalogChanges : public EditingTarget {
 public:
-    CatalogChanges(OpenTables& tables, CatalogState& state, const ChangeRequest& request)
-        : tables_(tables),
-          state_(state),
-          own_rows_(request.own_rows),
-          cascades_(request.set, request.sort_keys,
-                    std::bind_front(&CatalogChanges::changing, this)) {
-        for (OwnRows* own : own_rows_) {
-            const SyncedTable& table = request.set.tables[appliers_.size()];
-            const auto make = table.keeps_rows ? version_changes : replica_changes;
-            appliers_.push_back(make(tables.open(table.plan->target.name), table, appliers_.size(),
-                                     *own, request.rejects));
-        }
-    }
+    CatalogChanges(OpenTables& open, CatalogState& state, const ChangeRequest& request)
+        : EditingTarget(request,
+                        [&](const TablePlan& plan) {
+                            return std::make_unique<SnapshotRows>(open.open(plan.target.name),
+                                                                  plan);
+                        }),
+          tables_(open),
+          state_(state) {}
     CatalogChanges(const CatalogChanges&) = delete;
     /// What was not committed goes with them.
     ~CatalogChanges() override {
-        for (const auto& applier : appliers_) tables_.forget(applier->plan.target.name);
+        for (const TablePlan* plan : plans) tables_.forget(plan->target.name);
     }
 
     void apply(const ChangeGroup& group, std::map<std::size_t, RowCounts>& counts) override {
-        for (const ChangeRound& round : group.rounds) {
-            for (const auto& [number, net] : round.tables) {
-                const ChangeGroup::Rows& rows = group.tables.at(number);
-                naming(number, [&] {
-                    changing(number).apply(net, rows.before, rows.after, counts[number]);
-                });
-                fail_point("changes-applied");
-            }
-            cascades_.apply(round, group);
-        }
+        EditingTarget::apply(group, counts);
         std::size_t held = 0;
-        for (const std::size_t number : changed_) held += appliers_[number]->target.held_bytes();
-        for (const std::size_t number : held > most_held_bytes ? changed_ : std::set<std::size_t>())
-            naming(number, [&] { appliers_[number]->target.flush(); });
+        for (const std::size_t number : changed) held += working(number).held_bytes();
+        for (const std::size_t number : held > most_held_bytes ? changed : std::set<std::size_t>())
+            naming(number, [&] { working(number).flush(); });
     }
 
     /// It also takes in what others have committed, so that the next commit seldom loses to them.
     void check_not_emptied(std::size_t number) override {
-        WorkingTable& table = appliers_[number]->target;
+        WorkingTable& table = working(number);
         const Metadata& known = table.metadata();
         auto now = tables_.catalog().load(known.name);
         if (!now || now->uuid != known.uuid || now->schema_json() != known.schema_json() ||
@@ -57,12 +43,12 @@ public:
             fail_overtaken(known.name);
         const bool has_moved = now->current != known.current;
         table.catch_up(std::move(*now));
-        if (has_moved && own_rows_[number]->count != 0 && !table.has_rows())
+        if (has_moved && own_rows[number]->count != 0 && !table.has_rows())
             throw ResyncRequired({number}, "the target's was emptied", true);
     }
 
     std::int64_t highest(std::size_t number, const Column& column) override {
-        WorkingTable& table = appliers_[number]->target;
+        WorkingTable& table = working(number);
         table.read_deletes();
         std::int64_t top = 0;
         for (const LiveFile* file : table.files()) {
@@ -80,49 +66,32 @@ public:
     }
 
     void commit(const StateChanges& state) override {
-        const std::set<std::size_t> changed = std::exchange(changed_, {});
+        const std::set<std::size_t> numbers = std::exchange(changed, {});
         const std::string& sync = state.updated.at(0).id;
-        for (const std::size_t number : changed) {
+        for (const std::size_t number : numbers) {
             // A commit's answer may have brought in another writer's schema.
-            const Metadata& table = appliers_[number]->target.metadata();
+            const Metadata& table = working(number).metadata();
             if (table.renewed_field(sync) != nullptr) fail_overtaken(table.name);
         }
         CatalogState::Outcomes outcomes;
-        if (!state_.commit(
-                collect(changed, [&](std::size_t number) { return &appliers_[number]->target; }),
-                state, outcomes))
+        if (!state_.commit(collect(numbers, [&](std::size_t number) { return &working(number); }),
+                           state, outcomes))
             fail(ErrorKind::transient, "another writer has changed the target's tables meanwhile");
-        for (const std::size_t number : changed) {
+        for (const std::size_t number : numbers) {
             naming(number, [&] {
-                compact(tables_.catalog(), appliers_[number]->target, sync);
-                expire_snapshots(tables_.catalog(), appliers_[number]->target, sync);
+                compact(tables_.catalog(), working(number), sync);
+                expire_snapshots(tables_.catalog(), working(number), sync);
             });
         }
     }
 
 private:
-    TableChanges& changing(std::size_t number) {
-        if (changed_.insert(number).second) check_not_emptied(number);
-        return *appliers_[number];
-    }
-
-    void naming(std::size_t number, const std::function<void()>& step) const {
-        try {
-            step();
-        } catch (const Error& error) {
-            if (std::string_view(error.what()).starts_with("table ")) throw;
-            fail(error.kind(), "table {}: applying changes: {}",
-                 shown(appliers_[number]->plan.target.name), error.what());
-        }
+    WorkingTable& working(std::size_t number) const {
+        return static_cast<SnapshotRows&>(*tables[number]).table;
     }
 
     OpenTables& tables_;
     CatalogState& state_;
-    const std::vector<OwnRows*> own_rows_;
-    std::vector<std::unique_ptr<TableChanges>> appliers_;
-    Cascades cascades_;
-    /// Since the last commit.
-    std::set<std::size_t> changed_;
 };
 
 class CatalogSync : public SyncTarget {

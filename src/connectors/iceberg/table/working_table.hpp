@@ -2,12 +2,11 @@
 
 #include "connectors/iceberg/table/parquet_files.hpp"
 #include "connectors/iceberg/table/row_set.hpp"
+#include "pipeline/changes/editable_table.hpp"
 
 namespace rowhaul::iceberg {
 
-/// Names a row of a WorkingTable for as long as its file is there. A later file has higher ones.
-using RowId = std::uint64_t;
-using RowIds = std::vector<RowId>;
+// A `RowId` names a row for as long as its file is there. A later file has higher ones.
 
 struct LiveFile {
     DataFile file;

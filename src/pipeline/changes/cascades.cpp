@@ -1,16 +1,16 @@
-#include "connectors/iceberg/sync/cascades.hpp"
+#include "pipeline/changes/cascades.hpp"
 
-#include "connectors/iceberg/table/row_edits.hpp"
+#include "base/fail.hpp"
 
-namespace rowhaul::iceberg {
+namespace rowhaul {
 namespace {
 
 /// From the source's names.
-Fields fields_for(const TableChanges& table, const Strings& names) {
+std::vector<Column> columns_for(const TableChanges& table, const Strings& names) {
     const Strings read = collect(table.plan.source.table.columns, &Column::name);
-    return table.target.metadata().fields_named(collect(names, [&](const std::string& name) {
-        return table.plan.written[match_name(name, read).value()].name;
-    }));
+    return columns_named(table.target.columns(), collect(names, [&](const std::string& name) {
+                             return table.plan.written[match_name(name, read).value()].name;
+                         }));
 }
 
 std::shared_ptr<const Values> as_sort_keys(const Column& column, const Values& texts,
@@ -31,27 +31,30 @@ std::shared_ptr<const Values> as_sort_keys(const Column& column, const Values& t
 
 }  // namespace
 
-Fields Cascades::referring_fields(const Cascade& cascade) const {
-    return fields_for(table_(cascade.child), cascade.key.columns);
+std::vector<Column> Cascades::referring_columns(const Cascade& cascade) const {
+    return columns_for(table_(cascade.child), cascade.key.columns);
 }
 
 /// The source's collation may let 'ab' refer to 'AB'.
 RowFinder& Cascades::finder_of(std::size_t number) {
     const Cascade& cascade = set_.cascades[number];
     const TableChanges& child = table_(cascade.child);
-    const Fields fields = referring_fields(cascade);
-    const auto normalise = [this, &cascade, &child, fields](Batch keys) {
-        for (std::size_t i = 0; i < fields.size(); ++i) {
+    const auto columns = referring_columns(cascade);
+    const auto normalise = [this, &cascade, &child, columns](Batch keys) {
+        for (std::size_t i = 0; i < columns.size(); ++i) {
             const Column& read = *child.plan.source_table.find(cascade.key.columns[i]);
-            if (read.type.kind == Kind::text && fields[i].column.type.kind == Kind::text)
+            if (read.type.kind == Kind::text && columns[i].type.kind == Kind::text)
                 keys.columns[i] = as_sort_keys(read, keys[i], sort_keys_);
         }
         return keys;
     };
-    const Strings names = collect(fields, [](const Field& field) { return field.column.name; });
-    return finders_
-        .try_emplace(number, child.target, names, child.plan.target.end_column, false, normalise)
-        .first->second;
+    const bool has_text = std::ranges::any_of(
+        columns, [](const Column& column) { return column.type.kind == Kind::text; });
+    auto& finder = finders_[number];
+    if (!finder)
+        finder = child.target.finder(collect(columns, &Column::name), false,
+                                     has_text ? normalise : RowFinder::Normaliser());
+    return *finder;
 }
 
 void Cascades::apply(const ChangeRound& round, const ChangeGroup& group) {
@@ -73,7 +76,7 @@ void Cascades::apply(const ChangeRound& round, const ChangeGroup& group) {
 void Cascades::queue(std::size_t number, const std::vector<Type>& types, const Batch& before,
                      const Batch& after) {
     const Cascade& cascade = set_.cascades[number];
-    const Fields fields = referring_fields(cascade);
+    const auto columns = referring_columns(cascade);
     Step step{number,
               after.columns.empty() ? Operation::remove : Operation::update,
               {.rows = before.rows},
@@ -82,8 +85,8 @@ void Cascades::queue(std::size_t number, const std::vector<Type>& types, const B
     // No child refers to NULL, or holds a value that its column refuses.
     std::vector<Refusal> unusable;
     std::vector<Refusal> refused;
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-        const Type& type = fields[i].column.type;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        const Type& type = columns[i].type;
         step.old_values.columns.push_back(
             ColumnConverter(types[i], type, false).convert(before.columns[i], i, unusable).values);
         step.new_values.columns.push_back(step.operation == Operation::remove ||
@@ -99,7 +102,7 @@ void Cascades::queue(std::size_t number, const std::vector<Type>& types, const B
     for (const Refusal& refusal : refused) {
         if (std::ranges::contains(kept, refusal.row))
             fail("table {}: column {} cannot take the new key of its parent: {}; change the column",
-                 shown(table_(cascade.child).plan.target.name), fields[refusal.column].column.name,
+                 shown(table_(cascade.child).plan.target.name), columns[refusal.column].name,
                  refusal.reason);
     }
     waiting_.push_back(
@@ -128,17 +131,18 @@ void Cascades::carry_out(const Step& step, const ChangeRound& round) {
             !next.acts_on(deletes ? Operation::remove : Operation::update) ||
             (!deletes && std::ranges::none_of(referenced, is_changed)))
             continue;
-        const Fields fields = fields_for(child, referenced);
-        const Batch before = child.target.fetch(rows, fields);
+        const auto columns = columns_for(child, referenced);
+        const Batch before = child.target.fetch(rows, collect(columns, &Column::name));
         Batch after = deletes ? Batch() : before;
         for (std::size_t i = 0; i < after.columns.size(); ++i) {
             if (const auto place = match_name(referenced[i], cascade.key.columns))
                 after.columns[i] = values.columns[*place];
         }
-        queue(number, types_of(collect(fields, &Field::column)), before, after);
+        queue(number, types_of(columns), before, after);
     }
     deletes ? child.remove(rows, round.time)
-            : child.update(rows, referring_fields(cascade), values, round.time);
+            : child.update(rows, collect(referring_columns(cascade), &Column::name), values,
+                           round.time);
 }
 
-}  // namespace rowhaul::iceberg
+}  // namespace rowhaul

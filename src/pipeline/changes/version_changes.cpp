@@ -1,8 +1,7 @@
-#include "connectors/iceberg/sync/table_changes.hpp"
-#include "connectors/iceberg/table/row_edits.hpp"
 #include "pipeline/changes/own_rows.hpp"
+#include "pipeline/changes/table_changes.hpp"
 
-namespace rowhaul::iceberg {
+namespace rowhaul {
 namespace {
 
 /// Only the current rows count as the sync's own.
@@ -14,9 +13,7 @@ public:
                RowCounts& counts) override {
         images_.count_in(counts);
         if (net.truncates && ends_rows_) {
-            const Selection rows = current_rows(target, plan.target.end_column);
-            require_own(own_, number_, size_of(rows));
-            end_rows(target, plan, rows, net.truncated_at);
+            require_own(own_, number_, target.end_all(net.truncated_at));
             own_.count = 0;
         }
         if (net.events.empty()) return;
@@ -37,13 +34,13 @@ public:
         if (ends_rows_) end(rows, Times(rows.size(), time));
     }
 
-    void update(std::span<const RowId> rows, const Fields& fields, const Batch& values,
+    void update(std::span<const RowId> rows, const Strings& columns, const Batch& values,
                 std::int64_t time) override {
-        Versions next{completed(target, fields, values, Origins(rows.begin(), rows.end())),
+        Versions next{target.completed(columns, values, Origins(rows.begin(), rows.end())),
                       Times(rows.size(), time)};
         if (is_history_) {
             set_times(next.rows, plan.start_column, next.starts);
-            // Their keys may be among the fields.
+            // Their keys may be among the columns.
             end(rows, next.starts);
         } else {
             for (const RowId row : rows) target.kill(row);
@@ -61,12 +58,11 @@ private:
 
     void set_times(Batch& rows, const std::string& column, const Times& times) const {
         const std::size_t place = place_among(all_, column);
-        auto values = std::make_shared<Values>(all_[place].column.type);
+        auto values = std::make_shared<Values>(all_[place].type);
         Constant stamp;
         std::optional<std::int64_t> last;
         for (const auto& time : times) {
-            if (time && std::exchange(last, time) != time)
-                stamp = make_stamp(*time, all_[place].column);
+            if (time && std::exchange(last, time) != time) stamp = make_stamp(*time, all_[place]);
             time ? values->push_from(*stamp.value, 0) : values->push_null();
         }
         rows.columns[place] = std::move(values);
@@ -118,8 +114,8 @@ private:
 
     void end(std::span<const RowId> rows, const Times& times) {
         if (rows.empty()) return;
-        target.require_all_writable();
-        target.hold(ended(plan, all_, target.fetch(rows, all_),
+
+        target.hold(ended(plan, all_, target.fetch(rows, collect(all_, &Column::name)),
                           [&](std::size_t row) { return *times[row]; }));
         for (const RowId row : rows) target.kill(row);
         note_deleted(own_, rows.size());
@@ -146,7 +142,7 @@ private:
             if (are_old) times = picked(times, kept);
             RowIds rows;
             Times their_times;
-            for (const auto& [key, row, is_ended] : finder_.find(keys.take(kept))) {
+            for (const auto& [key, row, is_ended] : finder_->find(keys.take(kept))) {
                 if (!is_ended) rows.push_back(row), their_times.push_back(times[key]);
             }
             end(rows, their_times);
@@ -155,18 +151,17 @@ private:
 
     /// In a history, a row that equals its key's current one makes no version.
     void put(const Versions& next) {
-        const auto found = finder_.find(key_of_whole(next.rows));
+        const auto found = finder_->find(key_of_whole(next.rows));
         if (!is_history_) {
             for (const auto& each : found) target.kill(each.row);
             note_deleted(own_, std::ranges::count(found, false, &RowFinder::Found::is_ended));
             *own_.count += next.rows.rows;
             return target.hold(next.rows);
         }
-        const Fields compared =
-            target.metadata().fields_named(collect(plan.compared(plan.written), &Column::name));
+        const Strings compared = collect(plan.compared(plan.written), &Column::name);
         const Batch current = target.fetch(collect(found, &RowFinder::Found::row), compared);
-        const auto places = collect(
-            compared, [&](const Field& field) { return place_among(all_, field.column.name); });
+        const auto places =
+            collect(compared, [&](const std::string& name) { return place_among(all_, name); });
         std::vector<bool> is_known(next.rows.rows);
         RowIds outdated;
         Times times;
@@ -193,9 +188,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<TableChanges> version_changes(WorkingTable& target, const SyncedTable& table,
+std::unique_ptr<TableChanges> version_changes(EditableTable& target, const SyncedTable& table,
                                               std::size_t number, OwnRows& own, Rejects& rejects) {
     return std::make_unique<VersionChanges>(target, table, number, own, rejects);
 }
 
-}  // namespace rowhaul::iceberg
+}  // namespace rowhaul

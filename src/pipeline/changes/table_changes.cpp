@@ -1,15 +1,13 @@
-#include "connectors/iceberg/sync/table_changes.hpp"
+#include "pipeline/changes/table_changes.hpp"
 
-#include "connectors/iceberg/load/merge.hpp"
-#include "connectors/iceberg/table/row_edits.hpp"
 #include "pipeline/changes/own_rows.hpp"
 
-namespace rowhaul::iceberg {
+namespace rowhaul {
 namespace {
 
 Strings columns_finding(const SyncedTable& table) {
     const TablePlan& plan = *table.plan;
-    return table.key.empty() ? identity_of(plan)
+    return table.key.empty() ? plan.identity()
                              : collect(picked(plan.written, table.key), &Column::name);
 }
 
@@ -21,8 +19,7 @@ public:
                RowCounts& counts) override {
         images_.count_in(counts);
         if (net.truncates) {
-            require_own(own_, number_, target.count());
-            target.clear();
+            require_own(own_, number_, target.clear());
             own_ = {.count = 0};
         }
         // Before the rows that have their values are gone.
@@ -36,7 +33,7 @@ public:
         for (const auto& group : net.incomplete) update_in_place(group, after);
         for (const auto& [rows, whole, new_keys] : moved) {
             const Batch overwriting = whole.slice(new_keys, whole.rows - new_keys);
-            for (const auto& found : finder_.find(key_of_whole(overwriting)))
+            for (const auto& found : finder_->find(key_of_whole(overwriting)))
                 remove({&found.row, 1}, 0);
             insert(rows.read, whole, counts);
         }
@@ -49,9 +46,9 @@ public:
         note_deleted(own_, rows.size());
     }
 
-    void update(std::span<const RowId> rows, const Fields& fields, const Batch& values,
+    void update(std::span<const RowId> rows, const Strings& columns, const Batch& values,
                 std::int64_t) override {
-        target.hold(completed(target, fields, values, Origins(rows.begin(), rows.end())));
+        target.hold(target.completed(columns, values, Origins(rows.begin(), rows.end())));
         for (const RowId row : rows) target.kill(row);
     }
 
@@ -85,12 +82,12 @@ private:
         std::vector<std::size_t> kept;
         Batch keys = images_.identities(before, net.deletes, kept);
         if (table_.key.empty())
-            keys.columns = collect(identity_of(plan), [&](const std::string& name) {
+            keys.columns = collect(plan.identity(), [&](const std::string& name) {
                 return keys.columns[plan.place_of(name)];
             });
         std::vector<bool> is_served(kept.size());
         std::uint64_t deleted = 0;
-        for (const auto& [key, row, is_ended] : finder_.find(keys.take(kept))) {
+        for (const auto& [key, row, is_ended] : finder_->find(keys.take(kept))) {
             if ((table_.key.empty() && is_served[key]) || !target.is_live(row)) continue;
             is_served[key] = true;
             remove({&row, 1}, 0);
@@ -107,7 +104,7 @@ private:
     std::uint64_t upsert(const Batch& rows) {
         if (rows.rows == 0) return 0;
         Origins origins(rows.rows);
-        const auto found = finder_.find(key_of_written(rows));
+        const auto found = finder_->find(key_of_written(rows));
         for (const auto& each : found) origins[each.key] = each.row;
         target.hold(whole_rows(rows, {}, origins));
         for (const auto& each : found) target.kill(each.row);
@@ -152,7 +149,7 @@ private:
 
 }  // namespace
 
-TableChanges::TableChanges(WorkingTable& its_target, const SyncedTable& table, std::size_t number,
+TableChanges::TableChanges(EditableTable& its_target, const SyncedTable& table, std::size_t number,
                            OwnRows& own, Rejects& rejects)
     : target(its_target),
       plan(*table.plan),
@@ -160,13 +157,13 @@ TableChanges::TableChanges(WorkingTable& its_target, const SyncedTable& table, s
       number_(number),
       own_(own),
       images_(table, own, rejects),
-      written_(written_fields(target.metadata(), plan)),
-      all_(target.writable()),
-      finder_(target, columns_finding(table), plan.target.end_column, plan.mode != Mode::history) {}
+      written_(collect(plan.written, &Column::name)),
+      all_(target.columns()),
+      finder_(target.finder(columns_finding(table), plan.mode != Mode::history)) {}
 
-TableChanges::Origins TableChanges::first_with(const Batch& keys) {
+Origins TableChanges::first_with(const Batch& keys) {
     Origins origins(keys.rows);
-    for (const auto& found : finder_.find(keys)) {
+    for (const auto& found : finder_->find(keys)) {
         if (!origins[found.key]) origins[found.key] = found.row;
     }
     return origins;
@@ -176,9 +173,10 @@ Batch TableChanges::whole_rows(const Batch& written, std::span<const std::size_t
                                const Origins& origins) const {
     auto given = up_to(written_.size());
     std::erase_if(given, [&](std::size_t place) { return std::ranges::contains(left_out, place); });
-    const Fields fields = picked(written_, given);
-    return completed(target, fields,
-                     as_stored(fields, {picked(written.columns, given), written.rows}), origins);
+    const Strings columns = picked(written_, given);
+    return target.completed(
+        columns, target.as_stored(columns, {picked(written.columns, given), written.rows}),
+        origins);
 }
 
 Batch TableChanges::key_of_whole(const Batch& rows) const {
@@ -188,9 +186,9 @@ Batch TableChanges::key_of_whole(const Batch& rows) const {
     return {collect(table_.key, column_of), rows.rows};
 }
 
-std::unique_ptr<TableChanges> replica_changes(WorkingTable& target, const SyncedTable& table,
+std::unique_ptr<TableChanges> replica_changes(EditableTable& target, const SyncedTable& table,
                                               std::size_t number, OwnRows& own, Rejects& rejects) {
     return std::make_unique<ReplicaChanges>(target, table, number, own, rejects);
 }
 
-}  // namespace rowhaul::iceberg
+}  // namespace rowhaul

@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "connectors/iceberg/sync/table_changes.hpp"
+#include "pipeline/changes/table_changes.hpp"
 
-namespace rowhaul::iceberg {
+namespace rowhaul {
 
 /// Does what the source's foreign keys have done without logging it, level by level.
 class Cascades {
@@ -29,14 +29,14 @@ private:
     void queue(std::size_t cascade, const std::vector<Type>& types, const Batch& before,
                const Batch& after);
     void carry_out(const Step& step, const ChangeRound& round);
-    Fields referring_fields(const Cascade& cascade) const;
+    std::vector<Column> referring_columns(const Cascade& cascade) const;
     RowFinder& finder_of(std::size_t cascade);
 
     const SyncedSet& set_;
     const ChangeRequest::SortKeys sort_keys_;
     const std::function<TableChanges&(std::size_t)> table_;
-    std::map<std::size_t, RowFinder> finders_;
+    std::map<std::size_t, std::unique_ptr<RowFinder>> finders_;
     std::deque<Step> waiting_;
 };
 
-}  // namespace rowhaul::iceberg
+}  // namespace rowhaul

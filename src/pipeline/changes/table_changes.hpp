@@ -1,14 +1,14 @@
 #pragma once
 
-#include "connectors/iceberg/sync/row_finder.hpp"
+#include "pipeline/changes/editable_table.hpp"
 #include "pipeline/changes/event_round.hpp"
 
-namespace rowhaul::iceberg {
+namespace rowhaul {
 
-/// Makes one table's changes in its next snapshot.
+/// Makes one table's changes as rows that go and rows that come.
 class TableChanges {
 public:
-    TableChanges(WorkingTable& target, const SyncedTable& table, std::size_t number, OwnRows& own,
+    TableChanges(EditableTable& target, const SyncedTable& table, std::size_t number, OwnRows& own,
                  Rejects& rejects);
     virtual ~TableChanges() = default;
 
@@ -16,15 +16,13 @@ public:
                        RowCounts& counts) = 0;
     /// These two are for a cascade. The rows are current, and `values` has a row for each.
     virtual void remove(std::span<const RowId> rows, std::int64_t time) = 0;
-    virtual void update(std::span<const RowId> rows, const Fields& fields, const Batch& values,
+    virtual void update(std::span<const RowId> rows, const Strings& columns, const Batch& values,
                         std::int64_t time) = 0;
 
-    WorkingTable& target;
+    EditableTable& target;
     const TablePlan& plan;
 
 protected:
-    using Origins = std::vector<std::optional<RowId>>;
-
     /// For each row of the keys, the first of the table's that has it.
     Origins first_with(const Batch& keys);
     /// From rows as they are written, of which the `left_out` columns have no values.
@@ -36,15 +34,15 @@ protected:
     const std::size_t number_;
     OwnRows& own_;
     ImageConverter images_;
-    const Fields written_;
-    const Fields all_;
-    RowFinder finder_;
+    const Strings written_;
+    const std::vector<Column>& all_;
+    const std::unique_ptr<RowFinder> finder_;
 };
 
 /// For a table that has only the source's current rows, and for one that `keeps_rows`.
-std::unique_ptr<TableChanges> replica_changes(WorkingTable& target, const SyncedTable& table,
+std::unique_ptr<TableChanges> replica_changes(EditableTable& target, const SyncedTable& table,
                                               std::size_t number, OwnRows& own, Rejects& rejects);
-std::unique_ptr<TableChanges> version_changes(WorkingTable& target, const SyncedTable& table,
+std::unique_ptr<TableChanges> version_changes(EditableTable& target, const SyncedTable& table,
                                               std::size_t number, OwnRows& own, Rejects& rejects);
 
-}  // namespace rowhaul::iceberg
+}  // namespace rowhaul
