@@ -12,7 +12,7 @@ from harness.matrix import ENGINES, SERVERS, both_writes, pairs, routes
 @pytest.mark.parametrize("group", GROUPS)
 def test_values_arrive_exactly(copy, write, group):
     result = assert_copied(copy, *GROUPS[group])
-    assert result.tables["samples"]["write"] == write
+    assert result.tables["samples"]["write"] == (write or "bulk")
 
 
 @pairs()
@@ -82,6 +82,16 @@ CLOSEST_TYPES = {
         "wall": "timestamp",
         "instant": "timestamptz",
         "bytes": "binary",
+    },
+    "clickhouse": {
+        "small": "Int16",
+        "big": "Int64",
+        "single_float": "Float32",
+        "price": "Decimal(10, 2)",
+        "widest": "Decimal(65, 30)",
+        "on_day": "Date32",
+        "clock": "Time64(6)",
+        "instant": "DateTime64(6, 'UTC')",
     },
     "sqlite": {
         "sixteen": "decimal_text(16,2)",

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlencode, urlsplit
 
 from harness import clickhouse_sql as sql_of
 from harness.certificates import Authority
-from harness.clickhouse_sql import NAME, UNIQUE_KEY, literal
+from harness.clickhouse_sql import BYTES, NAME, UNIQUE_KEY, literal
 from harness.databases import Column, Database, ForeignKey, Index, Row, quote, serial_numbers
 from harness.servers import PASSWORD, ROOT, Server, find_program, free_port, install_once
 from harness.stores import with_variables
@@ -238,6 +238,10 @@ class Connection:
         return self.found
 
 
+def as_marked(value: Any, is_bytes: bool) -> Any:
+    return value.encode() if is_bytes and isinstance(value, str) else value
+
+
 class ClickHouseDatabase(Database):
     """Reads with a plain SELECT, never with FINAL. Instants come in UTC, without a zone."""
 
@@ -277,7 +281,9 @@ class ClickHouseDatabase(Database):
             raise ClickHouseError(f"there is no table {table!r}, only {self.tables()}")
         names = [quote(name) for name in columns or known]
         # The old server takes ORDER BY 1 for a constant.
-        return self.query(f"SELECT {', '.join(names)} FROM {quote(table)} ORDER BY {names[0]}")
+        found = self.query(f"SELECT {', '.join(names)} FROM {quote(table)} ORDER BY {names[0]}")
+        marks = [known[name].comment.endswith(BYTES) for name in columns or known]
+        return [tuple(map(as_marked, row, marks)) for row in found]
 
     def names(self) -> list[str]:
         found = self.query("SELECT name FROM system.tables WHERE database = currentDatabase()")

@@ -36,8 +36,9 @@ TYPES = {
     r"jsonb?|bytea|(?:var)?char\(\d+\)": "String",
     r"uuid": "UUID",
 }
+BYTES = "[bytes]"
 #: What rowhaul puts in the comment of such a column.
-MARKS = {r"(timestamp|datetime)(\(\d\))?": "[no time zone]", r"bytea": "[bytes]"}
+MARKS = {r"(timestamp|datetime)(\(\d\))?": "[no time zone]", r"bytea": BYTES}
 NEVER_NULL = ("Array(", "Map(", "Tuple(", "Nullable(", "LowCardinality(")
 ESCAPES = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"0": b"\0"}
 

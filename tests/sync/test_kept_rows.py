@@ -30,7 +30,7 @@ def names_by_id(target):
 @pytest.mark.parametrize("write", ["batch", "bulk"])
 def test_against_a_model(source, target, sync, way, write):
     """Each transaction counts, however many are applied together."""
-    chance, options = random.Random(3), (*way, "--cdc-write", write)
+    chance, options = random.Random(3), (*way, "--cdc-write", write or "batch")
     source.create("items", ITEMS, [(0, "a"), (1, "b")])
     rows, history = {0: "a", 1: "b"}, {0: ["a"], 1: ["b"]}
     sync.catch_up(*options)

@@ -136,7 +136,10 @@ def assert_as_in_snapshot(source, target, sync, *column_sets, cdc_write="batch")
         sync.catch_up("--cdc-write", cdc_write, *casts)
         for i, (kind, _) in enumerate(columns):
             item = target.pick(
-                postgres=f"c{i}::text", duckdb=f"c{i}::text", default=f"hex(c{i}), c{i}"
+                postgres=f"c{i}::text",
+                duckdb=f"c{i}::text",
+                clickhouse=f"toString(c{i})",
+                default=f"hex(c{i}), c{i}",
             )
             sql = f"SELECT id - {{}}, {item} FROM {{}} ORDER BY 1"
             logged, copied = sql.format(offset, "logged"), sql.format(0, "copied")

@@ -28,7 +28,8 @@ Column described_column(const Row& row) {
 bool read_order(const std::string& sorting_key, StoredTable& stored) {
     const std::string enclosed = "(" + sorting_key + ")";
     const auto tokens = tokenize(enclosed, sql_syntax);
-    for (const Tokens item : sorting_key.empty() ? std::vector<Tokens>() : list_items(tokens)) {
+    for (const Tokens part : sorting_key.empty() ? std::vector<Tokens>() : list_items(tokens)) {
+        const Tokens item = unwrapped(part);
         if (item.size() > 1 || stored.table.find(item[0].content(sql_syntax)) == nullptr)
             return false;
         stored.order.push_back(item[0].content(sql_syntax));
@@ -141,7 +142,9 @@ std::optional<StoredTable> find_table(Link& link, const TableName& name) {
         table.native_options = formatted(
             "{}ORDER BY {}",
             stored.partition_key.empty() ? "" : "PARTITION BY " + stored.partition_key + " ",
-            row.text(3).empty() ? "tuple()" : "(" + row.text(3) + ")");
+            row.text(3).empty()                                        ? "tuple()"
+            : stored.order.size() == 1 && row.text(3).starts_with('(') ? row.text(3)
+                                                                       : "(" + row.text(3) + ")");
     read_clauses(stored);
     return stored;
 }

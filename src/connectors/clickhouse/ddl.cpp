@@ -119,7 +119,6 @@ std::string alter_statement(const Syntax& syntax, const Table& table, const Alte
     Column column = change.column;
     switch (change.form) {
     case Alteration::Form::add_column:
-        column.default_value = {};
         return formatted("{} ADD COLUMN {}", start, column_definition(syntax, column));
     case Alteration::Form::rename_column:
         return formatted("{} RENAME COLUMN {} TO {}", start, name, quote_name(column.name));

@@ -1,6 +1,7 @@
 #include "connectors/clickhouse/schema.hpp"
 
 #include "base/fail.hpp"
+#include "base/fail_point.hpp"
 #include "connectors/clickhouse/ddl.hpp"
 #include "connectors/clickhouse/reader.hpp"
 #include "connectors/clickhouse/writer.hpp"
@@ -71,10 +72,16 @@ public:
         } else if (change.form != change_column || is_retyped || adds_labels) {
             link_.execute(alter_statement(target_.connection->dialect(), stored.table, change));
         }
+        // Until then the old rows have whatever the default is when they are read.
+        if (change.form == add_column && change.column.default_value.form != Default::Form::none &&
+            stored.engine().ends_with("MergeTree"))
+            link_.execute(formatted("ALTER TABLE {} MATERIALIZE COLUMN {}", qualified_name(name),
+                                    quote_name(change.column.name)));
         if (change.form == change_column && comment_of(*column) != comment_of(change.column))
             link_.execute(formatted("ALTER TABLE {} COMMENT COLUMN {} {}", qualified_name(name),
                                     quote_name(change.name),
                                     quote_text(comment_of(change.column))));
+        fail_point("altered");
     }
 
     void fill(const TableName& name, const Column& column, const Batch& value) override {

@@ -32,8 +32,9 @@ public:
     bool wants_profile(const Type& type, bool in_key) const override;
     void map_table(Table& table, const TableMapping& mapping) const override;
     Type receiving_type(const Type& from, const Type& column) const override;
-    /// ClickHouse would compute it anew for each reader.
-    bool fills_by_default(const Column&) const override { return false; }
+    bool fills_by_default(const Column& column) const override {
+        return !shape_of(column).is_composite();
+    }
     Strings statements_for(const Table& table, const Alteration& change) const override;
 
 private:

@@ -195,8 +195,8 @@ private:
             spares && (table_.has_unread_key || table_.rejected_keys.size() < table_.rows.rejected);
         const std::string unmatched = old + " AND " + is_not(key_.is_in(work_.name()));
         table_.rows.deleted += spares_all ? 0 : link_.count(unmatched);
-        // A row that is as it was keeps its stamps.
-        if (!plan_.stamps.empty()) {
+        // A row that is as it was keeps its stamps. A sync tells how many have differed.
+        if (!plan_.stamps.empty() || run_.input().options.expects_more_rows) {
             table_.rows.unchanged += leave_out(known_by(compared(), replaced_));
             insert(draft_.fresh(), all_, old + " AND " + key_.is_in(of_last_step()));
         }
