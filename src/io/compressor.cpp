@@ -62,9 +62,11 @@ private:
 
 class Zstd : public Compressor {
 public:
-    explicit Zstd(ByteSink sink) : sink_(std::move(sink)), context_(ZSTD_createCCtx()) {
+    Zstd(ByteSink sink, Effort effort) : sink_(std::move(sink)), context_(ZSTD_createCCtx()) {
         if (!context_) throw std::bad_alloc();
         ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
+        if (effort == Effort::least)
+            ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, 1);
     }
 
     void write(std::string_view bytes) override {
@@ -94,9 +96,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Compressor> open_compressor(Compression compression, ByteSink sink) {
+std::unique_ptr<Compressor> open_compressor(Compression compression, ByteSink sink, Effort effort) {
     if (compression == Compression::gzip) return std::make_unique<Gzip>(std::move(sink));
-    if (compression == Compression::zstd) return std::make_unique<Zstd>(std::move(sink));
+    if (compression == Compression::zstd) return std::make_unique<Zstd>(std::move(sink), effort);
     return std::make_unique<Uncompressed>(std::move(sink));
 }
 

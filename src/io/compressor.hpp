@@ -13,6 +13,10 @@ public:
     virtual void finish() = 0;
 };
 
-std::unique_ptr<Compressor> open_compressor(Compression compression, ByteSink sink);
+/// The least is for bytes that are only on their way.
+enum class Effort { usual, least };
+
+std::unique_ptr<Compressor> open_compressor(Compression compression, ByteSink sink,
+                                            Effort effort = Effort::usual);
 
 }  // namespace rowhaul

@@ -41,11 +41,18 @@ public:
     }
 
     /// Nothing once all producers have left.
-    std::optional<Segment> pop() {
+    std::optional<Segment> pop(const std::function<void()>& pause = {}) {
         std::unique_lock lock(mutex_);
+        const auto is_ready = [&] { return !waiting_.empty() || producers_ == 0; };
         timer_.wait(Side::source, [&] {
-            changed_.wait(lock, sessions_.token(),
-                          [&] { return !waiting_.empty() || producers_ == 0; });
+            if (pause &&
+                !changed_.wait_for(lock, sessions_.token(), std::chrono::seconds(2), is_ready)) {
+                lock.unlock();
+                sessions_.check();
+                pause();
+                lock.lock();
+            }
+            changed_.wait(lock, sessions_.token(), is_ready);
         });
         sessions_.check();
         if (waiting_.empty()) return std::nullopt;
@@ -111,12 +118,18 @@ std::vector<ChunkTask> all_chunks(TableRun& table) {
 
 void pump_rows(Run& run, std::span<const ChunkTask> tasks, const Pump& pump) {
     const std::size_t readers = std::min(pump.readers.size(), tasks.size());
-    SegmentQueue queue(run.sessions, pump.writers * run.budget.segment_bytes, readers,
-                       {run.observer, readers, pump.writers});
+    const std::size_t lanes = pump.keeps_lanes && readers == pump.writers ? readers : 1;
+    std::deque<SegmentQueue> queues;
+    while (queues.size() < lanes)
+        queues.emplace_back(run.sessions, pump.writers / lanes * run.budget.segment_bytes,
+                            readers / lanes, WaitTimer{run.observer, readers, pump.writers});
     std::atomic<std::size_t> next = 0;
     run.sessions.in_parallel(readers + pump.writers, [&](std::size_t thread) {
+        SegmentQueue& queue = queues[thread % lanes];
         if (thread >= readers) {
-            while (const auto segment = queue.pop())
+            const auto pause =
+                pump.pause ? std::function<void()>([&] { pump.pause(thread - readers); }) : nullptr;
+            while (const auto segment = queue.pop(pause))
                 write_segment(run, pump, thread - readers, *segment);
             return;
         }
@@ -127,7 +140,7 @@ void pump_rows(Run& run, std::span<const ChunkTask> tasks, const Pump& pump) {
         }
         queue.leave();
     });
-    queue.report_last_wait();
+    queues[0].report_last_wait();
 }
 
 void visit_chunks(Run& run, const Sources& readers, const Table& table, const Scan& rows,

@@ -25,6 +25,11 @@ struct Pump {
     std::size_t writers = 1;
     std::uint64_t segment_rows = std::numeric_limits<std::uint64_t>::max();
     std::function<void(std::size_t writer, const Segment& segment)> write;
+    /// If set, it is called whenever a writer has waited two seconds for a segment.
+    std::function<void(std::size_t writer)> pause;
+    /// Where there are as many readers, each writer gets the segments of one, and so in their
+    /// order.
+    bool keeps_lanes = false;
 };
 
 /// Reads the chunks in parallel, and hands each segment to whichever writer is free.

@@ -38,7 +38,7 @@ TYPES = {
 }
 BYTES = "[bytes]"
 #: What rowhaul puts in the comment of such a column.
-MARKS = {r"(timestamp|datetime)(\(\d\))?": "[no time zone]", r"bytea": BYTES}
+MARKS = {r"(timestamp|datetime)(\(\d\))?": "[no time zone]", r"bytea|blob": BYTES}
 NEVER_NULL = ("Array(", "Map(", "Tuple(", "Nullable(", "LowCardinality(")
 ESCAPES = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"0": b"\0"}
 

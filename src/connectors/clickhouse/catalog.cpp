@@ -3,6 +3,7 @@
 #include "base/background.hpp"
 #include "base/fail.hpp"
 #include "connectors/clickhouse/ddl.hpp"
+#include "data/expressions/defaults.hpp"
 
 namespace rowhaul::clickhouse {
 namespace {
@@ -13,8 +14,12 @@ Column described_column(const Row& row) {
     const std::string kind = row.text(2);
     column.generated = one_of(kind, {"MATERIALIZED", "ALIAS"});
     if (column.generated) column.generation = kind + " " + row.text(3);
-    if (kind == "DEFAULT")
-        column.default_value = {.form = Default::Form::expression, .native = row.text(3)};
+    if (kind == "DEFAULT") {
+        const std::string sql = row.text(3);
+        column.default_value = parse_default(
+            sql.starts_with("now64(") || sql.starts_with("now(") ? "now()" : sql, sql_syntax);
+        column.default_value.native = sql;
+    }
     if (row.cells.size() > 4) column.comment = row.text(4);
     Type& type = column.type;
     if (type.kind == Kind::text && take_mark(column.comment, bytes_mark))

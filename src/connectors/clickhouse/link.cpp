@@ -48,26 +48,6 @@ void choose_settings(const std::map<std::string, std::string>& present, ServerTr
 
 }  // namespace
 
-Body::Body(Compression compression) : compression_(compression) {}
-
-void Body::add(const std::function<void(Bytes&)>& encode) {
-    if (plain_size_ == 0) sent_.clear();
-    if (compression_ == Compression::none) return encode(sent_), void(plain_size_ = sent_.size());
-    if (!compressor_)
-        compressor_ =
-            open_compressor(compression_, [this](std::string_view bytes) { sent_.append(bytes); });
-    plain_.clear();
-    encode(plain_);
-    plain_size_ += plain_.size();
-    compressor_->write(plain_.view());
-}
-
-std::string_view Body::finish() {
-    if (compressor_) std::exchange(compressor_, nullptr)->finish();
-    plain_size_ = 0;
-    return sent_.view();
-}
-
 Link::Link(std::shared_ptr<Server> server, Side side)
     : server_(std::move(server)), side_(side), client_(server_->address.ca_file) {
     const std::scoped_lock lock(server_->mutex_);
@@ -104,12 +84,18 @@ ServerTraits Link::probe() {
     return traits;
 }
 
-http::Request Link::request(std::string_view body, FormFields fields) {
+http::Request Link::request(const std::string& sql, std::string_view body,
+                            const std::string& format) {
     check_going(token());
     // A server closes an idle connection after three seconds, perhaps just as a request comes.
     if (std::chrono::steady_clock::now() - last_used_ > std::chrono::seconds(2))
         client_ = http::Client(address().ca_file);
-    fields.emplace_back("database", address().database);
+    FormFields fields{{"database", address().database},
+                      {"default_format", format.empty() ? "TabSeparated" : format}};
+    // So that an error is not sent after a 200.
+    if (format.empty()) fields.emplace_back("wait_end_of_query", "1");
+    if (sql.size() > 128 * kibibyte && !traits_.is_read_only)
+        fields.emplace_back("max_query_size", std::to_string(sql.size() + kibibyte));
     extend(fields, traits_.settings[side_]);
     const bool compresses = traits_.compression != Compression::none;
     http::Request made{.method = "POST",
@@ -149,10 +135,16 @@ void Link::fail_with(const http::Answer& answer, std::string_view text) const {
          http::excerpt_without(text, {address().password}));
 }
 
-std::string Link::send(std::string_view body) {
-    // So that an error is not sent after a 200.
-    http::Answer answer = client_.send(
-        request(body, {{"default_format", "TabSeparated"}, {"wait_end_of_query", "1"}}), token());
+std::string Link::compressed(const std::string& sql) const {
+    std::string body;
+    const auto compressor =
+        open_compressor(traits_.compression, [&](std::string_view bytes) { body += bytes; });
+    compressor->write(sql);
+    compressor->finish();
+    return body;
+}
+
+std::string Link::accepted(http::Answer answer) {
     last_used_ = std::chrono::steady_clock::now();
     if (answer.status != 200 || answer.is_cut_short ||
         !answer.header("x-clickhouse-exception-code").empty())
@@ -164,19 +156,35 @@ std::string Link::send(std::string_view body) {
 }
 
 Rows Link::query(const std::string& sql) {
-    Body body(traits_.compression);
-    body.add(sql);
-    return tsv_rows(send(body.finish()));
+    const std::string body = compressed(sql);
+    return tsv_rows(accepted(client_.send(request(sql, body), token())));
 }
 
-void Link::insert(Body& body) {
-    send(body.finish());
+std::unique_ptr<Link::Insertion> Link::insert(const std::string& statement) {
+    std::unique_ptr<Insertion> insertion(new Insertion(*this));
+    const http::Request made = request(statement, {});
+    http::Upload& upload = *(insertion->upload_ = client_.upload(made));
+    insertion->compressor_ = open_compressor(
+        traits_.compression,
+        [this, &upload](std::string_view bytes) {
+            if (bytes.empty() || upload.write(bytes, token())) return;
+            accepted(upload.finish(token()));
+            fail(ErrorKind::transient, "the server answered before it had all rows");
+        },
+        Effort::least);
+    insertion->write(statement);
+    return insertion;
+}
+
+void Link::Insertion::finish() {
+    compressor_->finish();
+    link_.accepted(upload_->finish(link_.token()));
 }
 
 std::unique_ptr<Link::Result> Link::read(const std::string& sql) {
     std::unique_ptr<Result> result(new Result(*this));
-    result->body_.add(sql);
-    http::Request made = request(result->body_.finish(), {{"default_format", "Native"}});
+    result->body_ = compressed(sql);
+    const http::Request made = request(sql, result->body_, "Native");
     result->download_ = client_.download(made);
     return result;
 }

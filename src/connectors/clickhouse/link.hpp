@@ -40,31 +40,6 @@ private:
     std::optional<ServerTraits> traits_;
 };
 
-/// A request's body, which is compressed as it grows.
-class Body {
-public:
-    explicit Body(Compression compression);
-    Body(const Body&) = delete;
-
-    /// `encode` appends to what it is given.
-    void add(const std::function<void(Bytes&)>& encode);
-    void add(std::string_view text) {
-        add([&](Bytes& out) { out.append(text); });
-    }
-    /// As it is sent, and before it was compressed.
-    std::size_t size() const { return sent_.size(); }
-    std::size_t plain_size() const { return plain_size_; }
-    /// Valid until the next `add`, which starts another body.
-    std::string_view finish();
-
-private:
-    const Compression compression_;
-    std::unique_ptr<Compressor> compressor_;
-    Bytes plain_;
-    Bytes sent_;
-    std::size_t plain_size_ = 0;
-};
-
 /// Sends statements, one at a time. The server keeps nothing between them. A source's only read.
 class Link {
 public:
@@ -84,8 +59,22 @@ public:
     std::uint64_t count(const std::string& rows) {
         return query("SELECT count() FROM " + rows).at(0).integer(0);
     }
-    /// The body is an INSERT and its rows.
-    void insert(Body& body);
+    /// An INSERT whose rows are sent as they come. Until it is finished, the link sends nothing
+    /// else.
+    class Insertion {
+    public:
+        void write(std::string_view bytes) { compressor_->write(bytes); }
+        void finish();
+
+    private:
+        friend class Link;
+        explicit Insertion(Link& link) : link_(link) {}
+
+        Link& link_;
+        std::unique_ptr<http::Upload> upload_;
+        std::unique_ptr<Compressor> compressor_;
+    };
+    std::unique_ptr<Insertion> insert(const std::string& statement);
 
     /// A result in the Native format, as it comes.
     class Result {
@@ -97,10 +86,10 @@ public:
 
     private:
         friend class Link;
-        explicit Result(Link& link) : link_(link), body_(link.traits_.compression) {}
+        explicit Result(Link& link) : link_(link) {}
 
         Link& link_;
-        Body body_;
+        std::string body_;
         std::unique_ptr<http::Download> download_;
         std::string tail_;
     };
@@ -108,8 +97,11 @@ public:
 
 private:
     ServerTraits probe();
-    http::Request request(std::string_view body, FormFields fields);
-    std::string send(std::string_view body);
+    /// `format` is that of a result that is read as it comes.
+    http::Request request(const std::string& sql, std::string_view body,
+                          const std::string& format = {});
+    std::string compressed(const std::string& sql) const;
+    std::string accepted(http::Answer answer);
     [[noreturn]] void fail_with(const http::Answer& answer, std::string_view text) const;
 
     std::shared_ptr<Server> server_;

@@ -157,7 +157,6 @@ private:
                      refusals[0].reason);
             batch->columns[place] = converted.values;
             inserter.add(*batch);
-            if (inserter.is_full(16 << 20)) inserter.flush();
         }
         inserter.flush();
     }

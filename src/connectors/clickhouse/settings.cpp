@@ -27,7 +27,6 @@ std::span<const Setting> wanted_settings() {
         {"output_format_tsv_crlf_end_of_line", "0", reading},
         {"output_format_native_encode_types_in_binary_format", "0", reading},
 
-        {"max_query_size", "268435456", speed},
         {"print_pretty_type_names", "0", speed},
         {"http_write_exception_in_output_format", "0", speed},
         {"cancel_http_readonly_queries_on_client_close", "1", speed},

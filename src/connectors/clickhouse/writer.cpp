@@ -10,22 +10,25 @@ namespace rowhaul::clickhouse {
 Inserter::Inserter(Link& link, const std::string& table, std::span<const Column> columns)
     : link_(link),
       statement_(formatted("INSERT INTO {} ({}) FORMAT Native\n", table, name_list(columns))),
-      writer_(columns),
-      body_(link.traits().compression) {}
+      writer_(columns) {}
 
 void Inserter::add(const Batch& batch) {
     if (batch.rows == 0) return;
-    if (body_.plain_size() == 0) body_.add(statement_);
-    body_.add([&](Bytes& out) { writer_.write(batch, out); });
+    if (!insertion_) insertion_ = link_.insert(statement_);
+    block_.clear();
+    writer_.write(batch, block_);
+    insertion_->write(block_.view());
+    rows_ += batch.rows;
+    bytes_ += block_.size();
 }
 
-bool Inserter::is_full(std::size_t bytes) const {
-    return body_.plain_size() > 0 &&
-           (body_.size() >= bytes || body_.plain_size() >= 128 * mebibyte);
+bool Inserter::is_full() const {
+    return rows_ >= 1'000'000 || bytes_ >= 192 * mebibyte;
 }
 
 void Inserter::flush() {
-    if (body_.plain_size() > 0) link_.insert(body_);
+    rows_ = bytes_ = 0;
+    if (insertion_) std::exchange(insertion_, nullptr)->finish();
 }
 
 void insert_rows(Link& link, const std::string& table, std::span<const Column> columns,

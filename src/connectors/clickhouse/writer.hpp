@@ -5,23 +5,26 @@
 
 namespace rowhaul::clickhouse {
 
-/// Gathers batches for one INSERT.
+/// Sends batches by one INSERT. Between `add` and `flush` it needs the link for itself.
 class Inserter {
 public:
     /// `table` is SQL.
     Inserter(Link& link, const std::string& table, std::span<const Column> columns);
 
     void add(const Batch& batch);
-    /// It holds about so many bytes, or as much as the server makes one part of.
-    bool is_full(std::size_t bytes) const;
-    /// Sends what it holds, if anything. Nothing is sent twice.
+    /// It has sent as much as the server makes one part of.
+    bool is_full() const;
+    /// Ends the INSERT, if there is one. The next batch begins another.
     void flush();
 
 private:
     Link& link_;
     const std::string statement_;
     const NativeWriter writer_;
-    Body body_;
+    std::unique_ptr<Link::Insertion> insertion_;
+    Bytes block_;
+    std::uint64_t rows_ = 0;
+    std::uint64_t bytes_ = 0;
 };
 
 /// By one INSERT.

@@ -41,10 +41,11 @@ Answer unanswered(CURLcode code, std::string_view detail) {
 }
 
 /// One request and its answer.
-class Transfer : public Download {
+class Transfer : public Download, public Upload {
 public:
-    Transfer(const Request& request, const std::string& ca_file, CURLM* transfers)
-        : request_(request), unsent_(request.body), transfers_(transfers) {
+    Transfer(const Request& request, const std::string& ca_file, CURLM* transfers,
+             bool is_open = false)
+        : request_(request), unsent_(request.body), is_open_(is_open), transfers_(transfers) {
         if (!easy_) throw std::bad_alloc();
         set(CURLOPT_URL, (request.address.origin() + request.address.target()).c_str());
         // libcurl signs only a path that it has normalised.
@@ -80,9 +81,17 @@ public:
     Transfer(const Transfer&) = delete;
     ~Transfer() override { curl_multi_remove_handle(transfers_, easy_.get()); }
 
-    Answer complete(const std::stop_token& stop) {
+    bool write(std::string_view bytes, const std::stop_token& stop) override {
+        unsent_ = bytes;
+        curl_easy_pause(easy_.get(), CURLPAUSE_CONT);
+        if (!has_ended_) advance(stop, 0s, [&] { return unsent_.empty() && is_starved_; });
+        return !has_ended_;
+    }
+
+    Answer finish(const std::stop_token& stop) override {
+        if (std::exchange(is_open_, false)) curl_easy_pause(easy_.get(), CURLPAUSE_CONT);
         // An answer that is nearly here tells whether the request has had its effect.
-        advance(stop, 1s, [] { return false; });
+        if (!has_ended_) advance(stop, 1s, [] { return false; });
         return std::move(answer_);
     }
 
@@ -133,8 +142,10 @@ private:
         // From a callback that cannot seek, or libcurl would repeat a request by itself.
         set(CURLOPT_UPLOAD, 1L);
         // It needs no seek to repeat one without a body, but does so only on a used connection.
-        set(CURLOPT_FRESH_CONNECT, request_.method == "POST" && unsent_.empty() ? 1L : 0L);
-        set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(unsent_.size()));
+        set(CURLOPT_FRESH_CONNECT,
+            request_.method == "POST" && unsent_.empty() && !is_open_ ? 1L : 0L);
+        set(CURLOPT_INFILESIZE_LARGE,
+            is_open_ ? curl_off_t{-1} : static_cast<curl_off_t>(unsent_.size()));
         set(CURLOPT_READFUNCTION, give_body), set(CURLOPT_READDATA, this);
     }
 
@@ -156,7 +167,10 @@ private:
     }
 
     static std::size_t give_body(char* room, std::size_t, std::size_t size, void* self) {
-        std::string_view& unsent = static_cast<Transfer*>(self)->unsent_;
+        Transfer& transfer = *static_cast<Transfer*>(self);
+        std::string_view& unsent = transfer.unsent_;
+        transfer.is_starved_ = unsent.empty() && transfer.is_open_;
+        if (transfer.is_starved_) return CURL_READFUNC_PAUSE;
         const std::size_t count = unsent.copy(room, size);
         unsent.remove_prefix(count);
         return count;
@@ -186,6 +200,9 @@ private:
 
     const Request request_;
     std::string_view unsent_;
+    /// More of the body may come, and libcurl is waiting for it.
+    bool is_open_;
+    bool is_starved_ = false;
     CURLM* transfers_;
     std::array<char, CURL_ERROR_SIZE> detail_{};
     Handle<curl_slist, curl_slist_free_all> headers_;
@@ -205,11 +222,15 @@ Client::Client(std::string ca_file) : ca_file_(std::move(ca_file)) {
 }
 
 Answer Client::send(const Request& request, const std::stop_token& stop) {
-    return Transfer(request, ca_file_, transfers_.get()).complete(stop);
+    return Transfer(request, ca_file_, transfers_.get()).finish(stop);
 }
 
 std::unique_ptr<Download> Client::download(const Request& request) {
     return std::make_unique<Transfer>(request, ca_file_, transfers_.get());
+}
+
+std::unique_ptr<Upload> Client::upload(const Request& request) {
+    return std::make_unique<Transfer>(request, ca_file_, transfers_.get(), true);
 }
 
 std::string basic_authorization(const std::string& login) {

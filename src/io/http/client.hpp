@@ -67,6 +67,15 @@ public:
     virtual const Answer& answer() const = 0;
 };
 
+/// A request whose body is sent as it is made.
+class Upload {
+public:
+    virtual ~Upload() = default;
+    /// Returns once the bytes have left, or false if the request has ended early.
+    virtual bool write(std::string_view bytes, const std::stop_token& stop) = 0;
+    virtual Answer finish(const std::stop_token& stop) = 0;
+};
+
 /// Sends one request at a time, on connections that it keeps. It follows no redirect, and sends
 /// nothing twice.
 class Client {
@@ -77,6 +86,8 @@ public:
     Answer send(const Request& request, const std::stop_token& stop);
     /// The request's body must outlast it, and the client sends nothing else meanwhile.
     std::unique_ptr<Download> download(const Request& request);
+    /// The same for a POST, whose own body is left out. Dropping it cuts the request short.
+    std::unique_ptr<Upload> upload(const Request& request);
     /// Reads only the start of the answer's body.
     Answer post(const Address& address, const Headers& headers, std::string_view body,
                 const std::stop_token& stop) {

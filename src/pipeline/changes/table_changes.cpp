@@ -27,18 +27,21 @@ public:
         for (const auto& group : net.incomplete) {
             if (!group.moved.empty()) moved.push_back(complete_moved(group, before, after));
         }
-        delete_rows(net, before);
-        const std::uint64_t added = upsert(images_.convert(after, net.upserts).written);
-        note_missed(own_, number_, excess(added, net.unsure_upserts));
+        const Batch gone = deleted_keys(net, before);
+        const Batch upserts = images_.convert(after, net.upserts).written;
+        const ImageConverter::Rows inserts = images_.convert(after, net.inserts);
+        const auto [deleted, replaced, taken] =
+            find_together({gone, key_of_written(upserts), key_of_written(inserts.written)});
+        delete_rows(net, deleted, gone.rows);
+        note_missed(own_, number_, excess(upsert(upserts, replaced), net.unsure_upserts));
+        insert(inserts.read, whole_rows(inserts.written, {}, {}), taken, counts);
         for (const auto& group : net.incomplete) update_in_place(group, after);
         for (const auto& [rows, whole, new_keys] : moved) {
             const Batch overwriting = whole.slice(new_keys, whole.rows - new_keys);
             for (const auto& found : finder_->find(key_of_whole(overwriting)))
                 remove({&found.row, 1}, 0);
-            insert(rows.read, whole, counts);
+            insert(rows.read, whole, finder_->find(key_of_whole(whole)), counts);
         }
-        const ImageConverter::Rows rows = images_.convert(after, net.inserts);
-        insert(rows.read, whole_rows(rows.written, {}, {}), counts);
     }
 
     void remove(std::span<const RowId> rows, std::int64_t) override {
@@ -53,6 +56,7 @@ public:
     }
 
 private:
+    using Matches = std::vector<RowFinder::Found>;
     struct Moved {
         ImageConverter::Rows rows;
         Batch whole;
@@ -76,18 +80,43 @@ private:
         return {std::move(rows), std::move(whole), new_keys};
     }
 
-    /// Without a key, each change deletes one of the equal rows.
-    void delete_rows(const NetChanges& net, const Batch& before) {
-        if (net.deletes.empty()) return;
+    /// One search, since a target may have to ask a server. No key is in two of the sets.
+    std::array<Matches, 3> find_together(const std::array<Batch, 3>& sets) {
+        Batch keys{.rows = count_rows(sets)};
+        const auto* const first = std::ranges::find_if(sets, &Batch::rows);
+        for (std::size_t i = 0; keys.rows > 0 && i < first->columns.size(); ++i) {
+            auto values = std::make_shared<Values>((*first)[i].width());
+            for (const Batch& set : sets) {
+                for (std::size_t row = 0; row < set.rows; ++row) values->push_from(set[i], row);
+            }
+            keys.columns.push_back(std::move(values));
+        }
+        std::array<Matches, 3> matches;
+        for (RowFinder::Found found : finder_->find(keys)) {
+            std::size_t set = 0;
+            while (found.key >= sets.at(set).rows) found.key -= sets.at(set++).rows;
+            matches.at(set).push_back(found);
+        }
+        return matches;
+    }
+
+    /// Those that the target could hold.
+    Batch deleted_keys(const NetChanges& net, const Batch& before) const {
+        if (net.deletes.empty()) return {};
         std::vector<std::size_t> kept;
         Batch keys = images_.identities(before, net.deletes, kept);
         if (table_.key.empty())
             keys.columns = collect(plan.identity(), [&](const std::string& name) {
                 return keys.columns[plan.place_of(name)];
             });
-        std::vector<bool> is_served(kept.size());
+        return keys.take(kept);
+    }
+
+    /// Without a key, each change deletes one of the equal rows.
+    void delete_rows(const NetChanges& net, const Matches& found, std::size_t keys) {
+        std::vector<bool> is_served(keys);
         std::uint64_t deleted = 0;
-        for (const auto& [key, row, is_ended] : finder_->find(keys.take(kept))) {
+        for (const auto& [key, row, is_ended] : found) {
             if ((table_.key.empty() && is_served[key]) || !target.is_live(row)) continue;
             is_served[key] = true;
             remove({&row, 1}, 0);
@@ -97,17 +126,20 @@ private:
     }
 
     Batch key_of_written(const Batch& rows) const {
-        return {picked(rows.columns, table_.key), rows.rows};
+        return table_.key.empty() ? Batch() : Batch{picked(rows.columns, table_.key), rows.rows};
     }
 
     /// Returns how many have found no row.
-    std::uint64_t upsert(const Batch& rows) {
+    std::uint64_t upsert(const Batch& rows, const Matches& found) {
         if (rows.rows == 0) return 0;
         Origins origins(rows.rows);
-        const auto found = finder_->find(key_of_written(rows));
-        for (const auto& each : found) origins[each.key] = each.row;
+        for (const auto& each : found) {
+            if (target.is_live(each.row)) origins[each.key] = each.row;
+        }
         target.hold(whole_rows(rows, {}, origins));
-        for (const auto& each : found) target.kill(each.row);
+        for (const auto& each : found) {
+            if (target.is_live(each.row)) target.kill(each.row);
+        }
         const std::uint64_t added = std::ranges::count(origins, std::optional<RowId>());
         *own_.count += added;
         return added;
@@ -127,10 +159,11 @@ private:
         for (const std::size_t row : kept) target.kill(*origins[row]);
     }
 
-    void insert(const Batch& read, Batch whole, RowCounts& counts) {
+    void insert(const Batch& read, Batch whole, const Matches& found, RowCounts& counts) {
         if (whole.rows == 0) return;
-        const Origins taken =
-            table_.key.empty() ? Origins(whole.rows) : first_with(key_of_whole(whole));
+        std::vector<bool> taken(whole.rows);
+        for (const auto& each : found)
+            taken[each.key] = taken[each.key] || target.is_live(each.row);
         std::vector<std::size_t> kept;
         for (std::size_t row = 0; row < whole.rows; ++row) {
             if (!taken[row]) {

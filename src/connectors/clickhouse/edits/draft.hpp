@@ -22,6 +22,7 @@ public:
 
     const StoredTable& stored() const { return stored_; }
     Edit& edit() { return edit_; }
+    const Edit& edit() const { return edit_; }
     /// What follows the name in CREATE TABLE for one whose parts the table can take.
     const std::string& definition() const { return definition_; }
     bool has(const std::string& role) const { return roles_.contains(role); }

@@ -78,9 +78,11 @@ void delete_gone(Link& link, const Edit& edit, const StoredTable& stored, const 
              const auto keys = reader->next();)
             writer.write(*keys, blocks);
         if (blocks.size() > 0)
-            delete_where(link, stored, table,
-                         formatted("{} AND {}", edit.key.is_in(inline_rows(columns, blocks.view())),
-                                   edit.scope));
+            delete_where(
+                link, stored, table,
+                // A trial run would take as long as the deleting, and can find no fault here.
+                formatted("{} AND {} SETTINGS validate_mutation_query = 0",
+                          edit.key.is_in(inline_rows(columns, blocks.view())), edit.scope));
     }
 }
 

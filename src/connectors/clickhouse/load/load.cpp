@@ -173,14 +173,19 @@ private:
         const auto columns = collect(table.plan.identity(), [&](const std::string& name) {
             return *table.plan.target.find(name);
         });
-        Inserter absent(link_, prepare(table).draft->helper(absent_role, columns), columns);
+        const std::string absent = prepare(table).draft->helper(absent_role, columns);
         std::mutex mutex;
+        std::vector<Batch> held;
+        std::size_t bytes = 0;
+        // They may come too seldom to keep one INSERT open.
         find(columns, [&](const Batch& rows) {
             const std::scoped_lock lock(mutex);
-            absent.add(rows);
-            if (absent.is_full(8 * mebibyte)) absent.flush();
+            if (rows.rows > 0) held.push_back(rows);
+            if ((bytes += rows.memory()) < 8 * mebibyte) return;
+            insert_rows(link_, absent, columns, std::exchange(held, {}));
+            bytes = 0;
         });
-        absent.flush();
+        insert_rows(link_, absent, columns, held);
     }
 
     void check(const WorkTable& work) const {

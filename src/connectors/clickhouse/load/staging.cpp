@@ -7,7 +7,8 @@
 namespace rowhaul::clickhouse {
 namespace {
 
-/// One writer. It gathers segments, since each INSERT makes a part that the server must merge.
+/// One writer. It sends many segments by one INSERT, since each makes a part that the server must
+/// merge.
 class Lane {
 public:
     Lane(Run& run, const std::shared_ptr<Server>& server)
@@ -27,8 +28,7 @@ public:
         segments_.push_back(
             {segment.chunk, segment.first, segment.digest, count_rows(segment.batches)});
         // Whoever asks for small chunks wants to lose little to an interruption.
-        if (inserter_->is_full(run_.budget.memory / (2 * run_.budget.jobs)) ||
-            work.table().plan.job.chunk_rows > 0 ||
+        if (inserter_->is_full() || work.table().plan.job.chunk_rows > 0 ||
             std::chrono::steady_clock::now() - begun_ > std::chrono::seconds(10))
             flush(false);
     }
@@ -89,7 +89,13 @@ void stage_rows(Run& run, const std::shared_ptr<Server>& server,
         lanes[lane].write(*work_of.at(segment.table), segment);
     };
     pump_rows(run, unfinished(checks),
-              {.readers = run.readers(), .writers = lanes.size(), .write = write});
+              {.readers = run.readers(),
+               .writers = lanes.size(),
+               .segment_rows = 16'384,
+               .write = write,
+               // The server gives up on a request that is silent for long.
+               .pause = [&](std::size_t lane) { lanes[lane].flush(false); },
+               .keeps_lanes = true});
     run.sessions.in_parallel(lanes.size(), [&](std::size_t lane) { lanes[lane].flush(true); });
 }
 

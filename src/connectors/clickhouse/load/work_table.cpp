@@ -10,13 +10,18 @@ namespace {
 
 constexpr int work_format = 1;
 
+std::uint64_t first_of(const Checkpoint& segment) {
+    return position_of(segment.chunk, segment.first);
+}
+
+std::string listed(const auto& numbers) {
+    return join(numbers, ", ", [](std::uint64_t number) { return std::to_string(number); });
+}
+
 /// A condition for the rows of these segments.
 std::string is_of(std::vector<Checkpoint> segments) {
-    const auto first_of = [](const Checkpoint& each) {
-        return position_of(each.chunk, each.first);
-    };
     std::ranges::sort(segments, {}, first_of);
-    // A row is in one if it is nearer to a start than to an end.
+    // A row is in one if the bound below it is a start.
     std::vector<std::uint64_t> starts;
     std::vector<std::uint64_t> bounds{0};
     for (const Checkpoint& each : segments) {
@@ -28,9 +33,7 @@ std::string is_of(std::vector<Checkpoint> segments) {
         }
         bounds.push_back(first_of(each) + each.digest.rows);
     }
-    const auto listed = [](const auto& numbers) {
-        return join(numbers, ", ", [](std::uint64_t number) { return std::to_string(number); });
-    };
+
     return starts.empty() ? "0"
                           : formatted("roundDown({}, [{}]) IN ({})", position_name, listed(bounds),
                                       listed(starts));
@@ -104,20 +107,17 @@ std::vector<Checkpoint> WorkTable::open() {
 
 void WorkTable::keep_only(std::span<const ChunkCheck> checks) {
     if (saved_.empty()) return;
-    std::vector<Checkpoint> kept = saved_;
-    Strings stale;
+    std::set<std::uint64_t> stale;
     for (const ChunkCheck& check : checks) {
-        for (const Checkpoint& each :
-             check.task.table == &table_ ? check.stale : std::vector<Checkpoint>()) {
-            stale.push_back(formatted("({}, {})", each.chunk, each.first));
-            std::erase_if(kept, [&](const Checkpoint& other) {
-                return other.chunk == each.chunk && other.first == each.first;
-            });
+        for (const Checkpoint& each : check.stale) {
+            if (check.task.table == &table_) stale.insert(first_of(each));
         }
     }
+    std::vector<Checkpoint> kept = saved_;
+    std::erase_if(kept, [&](const Checkpoint& each) { return stale.contains(first_of(each)); });
     if (!stale.empty())
-        link_.execute(formatted("DELETE FROM {} WHERE (chunk, first_row) IN ({})",
-                                qualified_name(ledger_), join(stale, ", ")));
+        link_.execute(formatted("DELETE FROM {} WHERE chunk * {} + first_row IN ({})",
+                                qualified_name(ledger_), position_of(1, 0), listed(stale)));
     // Also those of an insert that had not yet got into the ledger.
     const std::string others = formatted("{} WHERE NOT ({})", name_, is_of(kept));
     if (link_.count(others) > 0) link_.execute("DELETE FROM " + others);

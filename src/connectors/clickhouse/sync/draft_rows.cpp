@@ -20,8 +20,42 @@ void add_numbers(const std::string& name, std::span<const std::size_t> numbers,
     rows.columns.push_back(std::move(values));
 }
 
-/// The places, after a key's columns, of what a search tells of each group.
-enum GroupFact : std::size_t { asked_by, all_rows_of, fresh_rows_of, ended_rows_of };
+enum Place : std::uint8_t { in_table, in_fresh, in_gone };
+
+/// Finds the rows of a batch that have the same values as a row of another.
+class RowLookup {
+public:
+    explicit RowLookup(const Batch& rows) : rows_(rows) {
+        for (const std::uint64_t hash : row_hashes(rows))
+            sorted_.emplace_back(hash, sorted_.size());
+        std::ranges::sort(sorted_);
+    }
+
+    /// Calls `take` with the row of `others`, and in ascending order each equal one, until that
+    /// returns false.
+    void match(const Batch& others, const auto& take) const {
+        const auto hashes = row_hashes(others);
+        for (std::size_t other = 0; other < others.rows; ++other) {
+            for (auto each = std::ranges::lower_bound(sorted_, std::pair(hashes[other], 0UL));
+                 each != sorted_.end() && each->first == hashes[other]; ++each) {
+                if (is_same(each->second, others, other) && !take(other, each->second)) break;
+            }
+        }
+    }
+
+private:
+    bool is_same(std::size_t row, const Batch& others, std::size_t other) const {
+        for (std::size_t i = 0; i < rows_.columns.size(); ++i) {
+            if (rows_[i].is_null(row) != others[i].is_null(other) ||
+                rows_[i].raw(row) != others[i].raw(other))
+                return false;
+        }
+        return true;
+    }
+
+    const Batch rows_;
+    std::vector<std::pair<std::uint64_t, std::size_t>> sorted_;
+};
 
 }  // namespace
 
@@ -37,22 +71,17 @@ public:
         if (keys.rows == 0) return {};
         if (!normalise_) return table_.find(by_, keys, finds_ended_);
         // Only the source knows which texts are equal, so each that the table has is put to it.
-        std::multimap<std::uint64_t, std::size_t> asked;
-        for (const std::uint64_t hash : row_hashes(normalise_(keys)))
-            asked.emplace(hash, asked.size());
+        const RowLookup asked(normalise_(keys));
         const auto columns = columns_named(table_.columns_, by_.columns);
         BatchBuilder spellings(types_of(columns), {});
         std::vector<std::size_t> askers;
         for (const auto reader = table_.distinct(by_.columns); const auto batch = reader->next();) {
-            const auto hashes = row_hashes(normalise_(*batch));
-            for (std::size_t row = 0; row < batch->rows; ++row) {
-                for (auto [each, end] = asked.equal_range(hashes[row]); each != end; ++each) {
-                    for (std::size_t i = 0; i < columns.size(); ++i)
-                        spellings.columns()[i].push_from((*batch)[i], row);
-                    spellings.end_row(0);
-                    askers.push_back(each->second);
-                }
-            }
+            asked.match(normalise_(*batch), [&](std::size_t row, std::size_t asker) {
+                for (std::size_t i = 0; i < columns.size(); ++i)
+                    spellings.columns()[i].push_from((*batch)[i], row);
+                spellings.end_row(0);
+                return askers.push_back(asker), true;
+            });
         }
         auto found = askers.empty() ? std::vector<Found>()
                                     : table_.find(by_, spellings.finish(), finds_ended_);
@@ -109,76 +138,89 @@ std::unique_ptr<Reader> DraftRows::distinct(const Strings& columns) {
                                   draft()->rows(columns, is_current_)));
 }
 
+std::string DraftRows::search_sql(const RowKey& by, const Batch& keys, const Strings& read) const {
+    const std::string is_asked = by.is_in(inline_rows(columns_named(columns_, by.columns), keys));
+    const Edit& edit = draft_->edit();
+    const auto part = [&](const std::string& rows, const std::string& is_current,
+                          const std::string& place) {
+        return formatted("SELECT {}, NOT ({}) AS _is_ended, {} AS _place FROM {}", name_list(read),
+                         is_current, place, rows);
+    };
+    if (read != key_.columns) {
+        Strings needed = read;
+        if (is_current_ != "1") needed.push_back(plan_.target.end_column);
+        return "(" + part(draft_->rows(needed, is_asked), is_current_, "_is_fresh") + ")";
+    }
+    // So the server need not hold all keys that are gone to answer for a few.
+    Strings parts{
+        part(formatted("{}{} WHERE {}", qualified_name(edit.table),
+                       merges_rows(stored_.engine()) ? " FINAL" : "", is_not(edit.condition)),
+             is_current_, "0")};
+    if (draft_->has("fresh")) parts.push_back(part(edit.helper_sql("fresh"), is_current_, "1"));
+    if (draft_->has("gone")) parts.push_back(part(edit.helper_sql("gone"), "1", "2"));
+    return formatted("({}) WHERE {}", join(parts, " UNION ALL "), is_asked);
+}
+
+void DraftRows::sort_into_groups() {
+    const Batch keys{{found_.columns.begin(), found_.columns.begin() + std::ssize(key_columns_)},
+                     found_.rows};
+    const Values& places = *found_.columns.back();
+    group_of_.resize(found_.rows);
+    RowLookup(keys).match(keys, [&](std::size_t row, std::size_t first) {
+        group_of_[row] = first == row ? groups_.size() : group_of_[first];
+        Group& group = first == row ? groups_.emplace_back(row) : groups_[group_of_[row]];
+        const auto place = static_cast<Place>(places.at<std::int64_t>(row));
+        group.is_gone |= place == in_gone;
+        group.old_rows += place == in_table ? 1 : 0;
+        group.fresh_rows += place == in_fresh ? 1 : 0;
+        return false;
+    });
+    for (std::size_t number = 0; number < groups_.size(); ++number) {
+        groups_[number].first = rows_.size();
+        rows_.insert(rows_.end(), groups_[number].size(), {number});
+    }
+}
+
 std::vector<RowFinder::Found> DraftRows::find(const RowKey& by, const Batch& keys,
                                               bool finds_ended) {
     flush();
-    auto given = columns_named(columns_, by.columns);
-    Batch asked = keys;
-    asked.columns.resize(given.size());
-    add_numbers("_asked_by", up_to(keys.rows), given, asked);
     Strings read = key_.columns;
     for (const std::string& name : by.columns) {
         if (!std::ranges::contains(read, name)) read.push_back(name);
     }
-    if (!plan_.target.end_column.empty() && !std::ranges::contains(read, plan_.target.end_column))
-        read.push_back(plan_.target.end_column);
-    const std::string match = by.is_hashed ? by.value() + " AS _match" : by.list();
-    const std::string rows =
-        draft_->rows(read, by.is_in("_asked") + (finds_ended ? "" : " AND " + is_current_));
-    auto columns = key_columns_;
-    for (const char* fact : {"_asked_by", "_rows", "_fresh", "_ended"})
-        columns.push_back(column_of(fact, "Int64"));
-    // Equal hashes mean equal values, so any of them stands for all.
-    const auto of_group = [&](const std::string& name) {
-        return key_.is_hashed ? formatted("any({0}) AS {0}", quote_name(name)) : quote_name(name);
-    };
-    const std::string sql = formatted(
-        "(WITH _asked AS {} SELECT {}, _asked_by, toInt64(count()) AS _rows, "
-        "toInt64(sum(_is_fresh)) AS _fresh, toInt64(countIf(NOT ({}))) AS _ended "
-        "FROM (SELECT *, {} AS _group{} FROM {}) AS _found JOIN (SELECT {}, _asked_by FROM _asked) "
-        "AS _keys USING ({}) GROUP BY _asked_by, {})",
-        inline_rows(given, asked), join(key_.columns, ", ", of_group), is_current_,
-        key_.is_hashed ? key_.value() : "0", by.is_hashed ? ", " + match : "", rows, match,
-        by.is_hashed ? "_match" : by.list(), key_.is_hashed ? "_group" : key_.list());
-    found_ = all_rows(*read_columns(link_, columns, sql), columns);
+    auto columns = columns_named(columns_, read);
+    for (const char* fact : {"_is_ended", "_place"}) columns.push_back(column_of(fact, "UInt8"));
+    const Batch asked = as_stored(
+        by.columns,
+        {{keys.columns.begin(), keys.columns.begin() + std::ssize(by.columns)}, keys.rows});
+    found_ = all_rows(*read_columns(link_, columns, search_sql(by, asked, read)), columns);
+    sort_into_groups();
 
-    const auto fact = [&](GroupFact which, std::size_t group) {
-        return found_[key_columns_.size() + which].at<std::size_t>(group);
-    };
-    // Several keys may find one group.
-    const auto hashes = row_hashes(
-        {{found_.columns.begin(), found_.columns.begin() + std::ssize(key_columns_)}, found_.rows});
-    const auto is_same = [&](std::size_t one, std::size_t other) {
-        return std::ranges::all_of(up_to(key_columns_.size()), [&](std::size_t i) {
-            return found_[i].is_null(one) == found_[i].is_null(other) &&
-                   found_[i].raw(one) == found_[i].raw(other);
-        });
-    };
-    std::unordered_multimap<std::uint64_t, RowId> firsts(found_.rows);
-    std::vector<RowFinder::Found> found;
-    for (std::size_t group = 0; group < found_.rows; ++group) {
-        const auto [from, to] = firsts.equal_range(hashes[group]);
-        const auto known = std::find_if(
-            from, to, [&](const auto& each) { return is_same(rows_[each.second].group, group); });
-        const bool is_new = known == to;
-        const RowId first = is_new ? rows_.size() : known->second;
-        if (is_new) firsts.emplace(hashes[group], first);
-        for (std::size_t ordinal = 0;
-             ordinal < fact(all_rows_of, is_new ? group : rows_[first].group); ++ordinal) {
-            if (is_new) rows_.push_back({group, ordinal});
-            found.push_back(
-                {fact(asked_by, group), first + ordinal, ordinal < fact(ended_rows_of, group)});
-        }
+    // Each row that counts takes the next id of its group.
+    std::vector<std::optional<RowId>> ids(found_.rows);
+    auto next = collect(groups_, &Group::first);
+    for (std::size_t row = 0; row < found_.rows; ++row) {
+        const auto place = static_cast<Place>(found_.columns.back()->at<std::int64_t>(row));
+        if (place == in_fresh || (place == in_table && !groups_[group_of_[row]].is_gone))
+            ids[row] = next[group_of_[row]]++;
     }
-    std::ranges::sort(found, {},
-                      [](const RowFinder::Found& each) { return std::pair(each.key, each.row); });
+    const auto column = [&](const std::string& name) {
+        return found_.columns[place_among(columns, name)];
+    };
+    std::vector<RowFinder::Found> found;
+    RowLookup({collect(by.columns, column), found_.rows})
+        .match(asked, [&](std::size_t key, std::size_t row) {
+            const bool is_ended = found_[read.size()].at<std::int64_t>(row) != 0;
+            if (ids[row] && (finds_ended || !is_ended)) found.push_back({key, *ids[row], is_ended});
+            return true;
+        });
     return found;
 }
 
 Batch DraftRows::keys_of(std::span<const std::size_t> groups) const {
-    return Batch{{found_.columns.begin(), found_.columns.begin() + std::ssize(key_columns_)},
-                 found_.rows}
-        .take(groups);
+    const Batch keys{{found_.columns.begin(), found_.columns.begin() + std::ssize(key_columns_)},
+                     found_.rows};
+    return keys.take(collect(groups, [&](std::size_t group) { return groups_[group].key; }));
 }
 
 Batch DraftRows::fetch(std::span<const RowId> rows, const Strings& columns) {
@@ -188,8 +230,9 @@ Batch DraftRows::fetch(std::span<const RowId> rows, const Strings& columns) {
                         [](const Column& column) { return repeated(column.type, nullptr, 0); })};
     auto given = key_columns_;
     Batch asked = keys_of(collect(rows, [&](RowId row) { return rows_[row].group; }));
-    add_numbers("_ordinal", collect(rows, [&](RowId row) { return rows_[row].ordinal + 1; }), given,
-                asked);
+    add_numbers("_ordinal",
+                collect(rows, [&](RowId row) { return row - groups_[rows_[row].group].first + 1; }),
+                given, asked);
     add_numbers("_asked_by", up_to(rows.size()), given, asked);
     const std::string hash = row_hash(key_.columns);
     Strings read = columns;
@@ -211,9 +254,9 @@ Batch DraftRows::fetch(std::span<const RowId> rows, const Strings& columns) {
 
 Batch DraftRows::as_stored(const Strings& columns, Batch rows) const {
     const auto named = columns_named(columns_, columns);
-    for (std::size_t i = 0; i < named.size() && plan_.mode == Mode::history; ++i) {
+    for (std::size_t i = 0; i < named.size(); ++i) {
         const Shape shape = shape_of(named[i]);
-        // Only these have several spellings, and only a history compares them here.
+        // Only these have several spellings.
         if (rows[i].width() != 0 || rows.rows == 0 ||
             (!shape.is_composite() && shape.form != Shape::Form::wide_decimal &&
              shape.form != Shape::Form::fine_time))
@@ -245,26 +288,25 @@ void DraftRows::flush() {
     std::vector<std::size_t> old;
     std::vector<std::size_t> fresh;
     RowIds spared;
-    for (RowId first = 0, end = 0; first < rows_.size(); first = end) {
-        const std::size_t group = rows_[first].group;
-        const auto fact = [&](GroupFact which) {
-            return found_[key_columns_.size() + which].at<std::size_t>(group);
-        };
-        end = first + fact(all_rows_of);
-        if (std::ranges::none_of(std::span(rows_).subspan(first, end - first), &Row::is_killed))
+    for (std::size_t number = 0; number < groups_.size(); ++number) {
+        const Group& group = groups_[number];
+        if (std::ranges::none_of(std::span(rows_).subspan(group.first, group.size()),
+                                 &Row::is_killed))
             continue;
-        if (fact(fresh_rows_of) > 0) fresh.push_back(group);
-        if (fact(fresh_rows_of) < fact(all_rows_of)) old.push_back(group);
-        for (RowId row = first; row < end; ++row) {
+        if (group.fresh_rows > 0) fresh.push_back(number);
+        if (group.fresh_rows < group.size()) old.push_back(number);
+        for (RowId row = group.first; row < group.first + group.size(); ++row) {
             if (!rows_[row].is_killed) spared.push_back(row);
         }
     }
     if (!spared.empty()) held_.push_back(fetch(spared, collect(columns_, &Column::name)));
-    rows_.clear();
+
     if (!fresh.empty()) draft_->delete_fresh(key_.is_in(inline_rows(key_columns_, keys_of(fresh))));
     if (!old.empty()) insert_rows(link_, draft_->gone(), key_columns_, std::array{keys_of(old)});
     if (count_rows(held_) > 0) insert_rows(link_, draft_->fresh(), columns_, held_);
     held_.clear();
+    rows_.clear();
+    groups_.clear();
 }
 
 std::uint64_t DraftRows::clear() {

@@ -35,11 +35,21 @@ protected:
 private:
     class Finder;
 
-    /// One of those that the last search found. Rows with one `key_` are deleted together.
+    /// Rows with one `key_`, which can only be deleted together.
+    struct Group {
+        /// Its key's row in `found_`.
+        std::size_t key;
+        std::size_t old_rows = 0;
+        std::size_t fresh_rows = 0;
+        /// Its old rows are in the draft's `gone`.
+        bool is_gone = false;
+
+        RowId first = 0;
+
+        std::size_t size() const { return (is_gone ? 0 : old_rows) + fresh_rows; }
+    };
     struct Row {
-        /// Its place in `found_`, and its own among the rows that this stands for.
         std::size_t group;
-        std::size_t ordinal;
         bool is_killed = false;
     };
 
@@ -47,6 +57,8 @@ private:
     /// The different values that current rows have in these columns.
     std::unique_ptr<Reader> distinct(const Strings& columns);
     void flush();
+    std::string search_sql(const RowKey& by, const Batch& keys, const Strings& read) const;
+    void sort_into_groups();
     Batch keys_of(std::span<const std::size_t> groups) const;
 
     Link& link_;
@@ -58,9 +70,11 @@ private:
     std::string is_current_;
     std::optional<Draft> draft_;
 
-    /// For each group: its key, and then how many rows it has, how many of them are fresh, and so
-    /// on.
+    /// What the last search has read: keys, any other columns that it went by, whether each row is
+    /// ended, and where it is.
     Batch found_;
+    std::vector<Group> groups_;
+    std::vector<std::size_t> group_of_;
     std::vector<Row> rows_;
     std::vector<Batch> held_;
 };
