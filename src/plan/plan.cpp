@@ -328,6 +328,12 @@ Plan make_plan(const JobSpec& job, const PlanInput& found) {
             "if the run stops in between, the same command finishes it",
             input.target.can.engine));
     }
+    if (input.target.can.stages_in_tables && plan.tables.size() > 1) {
+        plan.notes.push_back(
+            formatted("{} shows a commit table by table, so for a moment a reader may see one "
+                      "table ahead of another",
+                      input.target.can.engine));
+    }
     return plan;
 }
 

@@ -17,9 +17,8 @@ std::string new_holder() {
     return storage::this_machine() + " " + random_name();
 }
 
-TableName lock_table(const Link& link, const TableName& table) {
-    return {in_full(link, table).schema,
-            formatted("{}lock_{}", helper_prefix, lock_id(link, table))};
+TableName lock_table(const LockId& lock) {
+    return {lock.database, formatted("{}lock_{}", helper_prefix, lock.id)};
 }
 
 /// False if `from` is not its holder.
@@ -39,8 +38,20 @@ bool hand_over(Link& link, const TableName& lock, const std::string& from, const
 
 }  // namespace
 
-std::string lock_id(const Link& link, const TableName& table) {
-    return table_id(in_full(link, table));
+LockId lock_id(const Link& link, const TableName& table) {
+    const TableName full = in_full(link, table);
+    return {full.schema, table_id(full)};
+}
+
+std::optional<LockId> lock_behind(const TableName& helper) {
+    if (!helper.name.starts_with(helper_prefix)) return std::nullopt;
+    const Strings parts = split(helper.name.substr(helper_prefix.size()), '_');
+    if (parts.size() < 2 || !one_of(parts[0], {"lock", "draft"})) return std::nullopt;
+    return LockId{helper.schema, parts[1]};
+}
+
+std::string draft_prefix(const LockId& lock) {
+    return formatted("{}draft_{}_", helper_prefix, lock.id);
 }
 
 Locks::Locks(Link& link)
@@ -75,13 +86,13 @@ std::optional<Locks::Holder> Locks::holder_of(const TableName& lock) {
                               : found[0].integer(1) <= lock_term.count()};
 }
 
-bool Locks::is_held(const TableName& table) {
-    const auto holder = holder_of(lock_table(link_, table));
+bool Locks::is_held(const LockId& id) {
+    const auto holder = holder_of(lock_table(id));
     return holder && holder->is_alive;
 }
 
-bool Locks::take(const TableName& table) {
-    const TableName lock = lock_table(link_, table);
+bool Locks::take(const LockId& id) {
+    const TableName lock = lock_table(id);
     if (std::ranges::contains(held_, lock)) return true;
     const auto holder = holder_of(lock);
     if (holder && (holder->is_alive || !hand_over(link_, lock, holder->column, holder_)))
@@ -92,9 +103,9 @@ bool Locks::take(const TableName& table) {
                                     qualified_name(lock), quote_name(holder_)));
     } catch (const ServerError& error) {
         if (error.is(Code::table_exists)) return false;
-        if (!error.is(Code::unknown_database) || table.schema.empty()) throw;
-        create_database(link_, table.schema);
-        return take(table);
+        if (!error.is(Code::unknown_database)) throw;
+        create_database(link_, id.database);
+        return take(id);
     }
     const std::scoped_lock guard(mutex_);
     held_.push_back(lock);

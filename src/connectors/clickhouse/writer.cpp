@@ -23,7 +23,7 @@ void Inserter::add(const Batch& batch) {
 }
 
 bool Inserter::is_full() const {
-    return rows_ >= 1'000'000 || bytes_ >= 192 * mebibyte;
+    return rows_ >= 500'000 || bytes_ >= 128 * mebibyte;
 }
 
 void Inserter::flush() {
@@ -40,10 +40,10 @@ void insert_rows(Link& link, const std::string& table, std::span<const Column> c
 
 std::string inline_rows(std::span<const Column> columns, std::string_view blocks) {
     const auto value = [](const Column& column) {
-        return formatted("CAST(_given.{0} AS {1}) AS {0}", quote_name(column.name),
+        return formatted("CAST(_rowhaul_given.{0} AS {1}) AS {0}", quote_name(column.name),
                          spelling_of(column));
     };
-    return formatted("(SELECT {} FROM format(Native, {}, base64Decode('{}')) AS _given)",
+    return formatted("(SELECT {} FROM format(Native, {}, base64Decode('{}')) AS _rowhaul_given)",
                      join(columns, ", ", value), quote_text(NativeWriter(columns).structure()),
                      http::to_base64(blocks));
 }

@@ -17,15 +17,12 @@ bool can_have_twin(Link& link, const StoredTable& stored) {
 }
 
 Edit edit_of(const Link& link, const TableName& table) {
-    return {.table = in_full(link, table),
-            .prefix = formatted("{}{}_", draft_prefix(link, table), random_name().substr(8))};
+    return {
+        .table = in_full(link, table),
+        .prefix = formatted("{}{}_", draft_prefix(lock_id(link, table)), random_name().substr(8))};
 }
 
 }  // namespace
-
-std::string draft_prefix(const Link& link, const TableName& table) {
-    return formatted("{}draft_{}_", helper_prefix, lock_id(link, table));
-}
 
 std::string obstacle_to_exchange(Link& link, const StoredTable& stored, bool replaces_all) {
     if (replaces_all ? !can_have_twin(link, stored) : !stored.is_local_merge_tree())
@@ -99,7 +96,7 @@ void Draft::clear() {
 std::string Draft::rows(const Strings& columns, const std::string& condition) const {
     const std::string list = columns.empty() ? "" : name_list(columns) + ", ";
     const std::string old =
-        formatted("(SELECT {}0 AS _is_fresh FROM {}{} WHERE {} AND {}", list,
+        formatted("(SELECT {}0 AS _rowhaul_is_fresh FROM {}{} WHERE {} AND {}", list,
                   qualified_name(edit_.table), merges_rows(stored_.engine()) ? " FINAL" : "",
                   condition, is_not(has("gone") ? edit_.goes() : edit_.condition));
     return has("fresh") ? formatted("{} UNION ALL SELECT {}1 FROM {} WHERE {})", old, list,

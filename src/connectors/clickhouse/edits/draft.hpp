@@ -4,9 +4,6 @@
 
 namespace rowhaul::clickhouse {
 
-/// What the names of a table's helpers start with, apart from those of a load that can resume.
-std::string draft_prefix(const Link& link, const TableName& table);
-
 /// What keeps a reader from seeing a change to the table's rows all at once. Empty if nothing does.
 std::string obstacle_to_exchange(Link& link, const StoredTable& stored, bool replaces_all);
 
@@ -38,7 +35,7 @@ public:
     void clear();
 
     /// A subquery with these columns of the rows that the table will have, and that meet the
-    /// condition. `_is_fresh` tells those that it does not have yet.
+    /// condition. `_rowhaul_is_fresh` tells those that it does not have yet.
     std::string rows(const Strings& columns, const std::string& condition) const;
     /// Without those that have a value in the column, if it is named.
     std::uint64_t count(const std::string& end_column) const;

@@ -92,29 +92,33 @@ struct Journal::Entry {
 };
 
 bool Journal::try_lock(const TableName& table) {
-    if (!locks_.take(table)) return false;
-    const std::string id = lock_id(link_, table);
+    const LockId lock = lock_id(link_, table);
     // The locks of a sync, or of a command, stand for no table.
-    if (table.name.starts_with(helper_prefix) || settled_.contains(id)) return true;
-    if (!in_context("finishing an interrupted commit",
-                    [&] { return finish_earlier(draft_prefix(link_, table)); }))
-        return false;
-    drop_helpers(link_, table.schema, draft_prefix(link_, table));
-    return settled_.insert(id), true;
+    return table.name.starts_with(helper_prefix) ? locks_.take(lock) : try_lock(lock);
 }
 
-bool Journal::finish_earlier(const std::string& id) {
+bool Journal::try_lock(const LockId& lock) {
+    if (!locks_.take(lock)) return false;
+    if (settled_.contains(lock)) return true;
+    if (!in_context("finishing an interrupted commit",
+                    [&] { return finish_earlier(draft_prefix(lock)); }))
+        return false;
+    drop_helpers(link_, lock.database, draft_prefix(lock));
+    return settled_.insert(lock), true;
+}
+
+bool Journal::finish_earlier(const std::string& prefix) {
     // The server goes on with the statements of a client that is gone.
-    await_statements(link_, id);
+    await_statements(link_, prefix);
     for (const Row& row :
          link_.query(formatted("SELECT database, name, comment FROM system.tables WHERE database "
                                "IN (SELECT name FROM system.databases WHERE engine IN "
                                "('Atomic', 'Replicated', 'Shared', 'Overlay')) AND "
                                "startsWith(name, '{}') AND position(comment, '{}') > 0",
-                               journal_prefix, id))) {
+                               journal_prefix, prefix))) {
         Entry entry = Entry::from(row);
         for (const Edit& edit : entry.edits) {
-            if (!locks_.take(edit.table)) return false;
+            if (!locks_.take(lock_id(link_, edit.table))) return false;
             await_statements(link_, edit.prefix);
         }
         Publication publication(link_, true);

@@ -24,6 +24,7 @@ public:
 
     /// Once it has the lock, finishes what an earlier holder has left.
     bool try_lock(const TableName& table);
+    bool try_lock(const LockId& lock);
     /// The loads that it has finished for others.
     const std::vector<LoadNote>& finished() const { return finished_; }
 
@@ -38,7 +39,7 @@ public:
 
 private:
     struct Entry;
-    bool finish_earlier(const std::string& id);
+    bool finish_earlier(const std::string& prefix);
     void close(const Entry& entry);
 
     Link& link_;
@@ -46,7 +47,7 @@ private:
     StateTables& state_;
     std::vector<LoadNote> finished_;
     /// The locks under which nothing is left to finish.
-    std::set<std::string> settled_;
+    std::set<LockId> settled_;
 };
 
 }  // namespace rowhaul::clickhouse

@@ -23,10 +23,12 @@ std::string is_not(const std::string& condition) {
 std::string rows_beyond(const Strings& columns, const RowKey& key, const std::string& rows,
                         const std::string& others) {
     return formatted(
-        "SELECT {0} FROM (SELECT {0}, {1} AS _key, row_number() OVER (PARTITION BY _key) AS "
-        "_number FROM {2}) AS _all "
-        "LEFT JOIN (SELECT {1} AS _key, count() AS _count FROM {3} GROUP BY _key) AS _others USING "
-        "(_key) WHERE _number > _count",
+        "SELECT {0} FROM (SELECT {0}, {1} AS _rowhaul_key, row_number() OVER (PARTITION BY "
+        "_rowhaul_key) AS "
+        "_rowhaul_number FROM {2}) AS _rowhaul_all "
+        "LEFT JOIN (SELECT {1} AS _rowhaul_key, count() AS _rowhaul_count FROM {3} GROUP BY "
+        "_rowhaul_key) AS _rowhaul_others USING "
+        "(_rowhaul_key) WHERE _rowhaul_number > _rowhaul_count",
         name_list(columns), row_hash(key.columns), rows, others);
 }
 

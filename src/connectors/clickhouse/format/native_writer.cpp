@@ -15,9 +15,28 @@
 namespace rowhaul::clickhouse {
 namespace {
 
-[[gnu::always_inline]] inline void put_count(std::uint64_t count, Bytes& out) {
-    for (; count > 127; count >>= 7) out.put(static_cast<std::uint8_t>(count | 128));
-    out.put(static_cast<std::uint8_t>(count));
+constexpr std::size_t longest_count = 10;
+
+[[gnu::always_inline]] inline char* write_count(char* to, std::uint64_t count) {
+    for (; count > 127; count >>= 7) *to++ = static_cast<char>(count | 128);
+    *to = static_cast<char>(count);
+    return to + 1;
+}
+
+void put_count(std::uint64_t count, Bytes& out) {
+    out.end_at(write_count(out.room(longest_count), count));
+}
+
+void put_strings(const Values& values, Bytes& out) {
+    if (values.contents().empty()) return out.fill(values.size(), 0);
+    char* to = out.room(values.contents().size() + values.size() * longest_count);
+    for (std::size_t row = 0; row < values.size(); ++row) {
+        const std::string_view text = values.bytes(row);
+        to = write_count(to, text.size());
+        to = text.size() > Bytes::short_copy ? std::ranges::copy(text, to).out
+                                             : Bytes::copy_short(to, text);
+    }
+    out.end_at(to);
 }
 
 void put_string(std::string_view text, Bytes& out) {
@@ -117,11 +136,7 @@ void put_leaf(const Shape& shape, const Values& values, Bytes& out) {
         if (values.is_null(row)) out.data()[out.size() - rows + row] = 1;
     }
     if (shape.form == Shape::Form::string) {
-        for (std::size_t row = 0; row < rows; ++row) {
-            const std::string_view text = values.bytes(row);
-            put_count(text.size(), out);
-            if (!text.empty()) out.append_piece(text);
-        }
+        put_strings(values, out);
     } else if (shape.form > Shape::Form::unsigned_number) {
         for (std::size_t row = 0; row < rows; ++row)
             values.is_null(row) ? out.fill(shape.width, 0) : put_coded(shape, values, row, out);

@@ -7,7 +7,6 @@
 namespace rowhaul::clickhouse {
 namespace {
 
-/// A draft is not among them: it may be part of a commit, and the table's next load settles it.
 class WorkLeftovers : public ResumableTarget {
 public:
     explicit WorkLeftovers(TargetSession& target) : target_(target), link_(target.link) {}
@@ -21,7 +20,13 @@ public:
     std::vector<Leftover> leftovers(Sessions&, const std::string& work_schema, bool removes,
                                     const std::function<bool(const Leftover&)>& wanted) override {
         std::map<std::string, std::vector<TableName>> runs;
+        std::map<LockId, Strings> drafts;
         for (const Relation& relation : list_tables(link_, {work_schema}).relations) {
+            if (const auto lock = lock_behind(in_full(link_, relation.name))) {
+                Strings& names = drafts[*lock];
+                if (relation.name.name.starts_with(draft_prefix(*lock)))
+                    names.push_back(shown(relation.name));
+            }
             if (const auto helper = parse_helper_name(relation.name.name))
                 runs[helper->command].push_back(relation.name);
         }
@@ -29,8 +34,8 @@ public:
         for (const auto& [command, tables] : runs) {
             Leftover leftover{.id = command, .objects = collect(tables, shown)};
             const TableName lock = command_lock(command);
-            leftover.running =
-                removes ? !target_.journal.try_lock(lock) : target_.locks.is_held(lock);
+            leftover.running = removes ? !target_.journal.try_lock(lock)
+                                       : target_.locks.is_held(lock_id(link_, lock));
             for (const TableName& table : tables) {
                 if (table.name.ends_with(ledger_ending)) read_ledger(table, leftover);
             }
@@ -39,6 +44,16 @@ public:
                  removes && !leftover.running ? tables : std::vector<TableName>())
                 link_.execute("DROP TABLE IF EXISTS " + qualified_name(table));
             found.push_back(std::move(leftover));
+        }
+        for (const auto& [lock, names] : drafts) {
+            Leftover leftover{.id = lock.id, .objects = names};
+            const bool is_wanted = !names.empty() && wanted(leftover);
+            // Taking the lock drops the drafts, once it has finished a commit that they are part
+            // of.
+            leftover.running = removes && (is_wanted || names.empty())
+                                   ? !target_.journal.try_lock(lock)
+                                   : target_.locks.is_held(lock);
+            if (is_wanted) found.push_back(std::move(leftover));
         }
         return found;
     }

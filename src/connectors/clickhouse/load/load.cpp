@@ -36,7 +36,7 @@ public:
         tidy_up(Link(server_, Side::target), [&](Link& link) {
             Locks locks(link);
             for (const auto& [table, work] : resumable) {
-                if (locks.take(table)) drop_helpers(link, work.schema, work.name);
+                if (locks.take(lock_id(link, table))) drop_helpers(link, work.schema, work.name);
             }
         });
         return {};
@@ -104,6 +104,7 @@ public:
         stage_rows(run_, target_.server, works);
         confirm_samples(run_, ddl_);
         fail_point("loaded");
+        fail_point("staged");
         for (WorkTable* work : works) {
             work->table().doing("", [&] {
                 Draft& draft = *entries_[work->table().number].draft;

@@ -126,8 +126,9 @@ private:
 
     void settle_repeats() {
         const std::string losers = formatted(
-            "(SELECT arrayJoin({0}(arraySort(_places))) AS {1} FROM (SELECT groupArray({1}) AS "
-            "_places FROM {2} GROUP BY {3} HAVING count() > 1))",
+            "(SELECT arrayJoin({0}(arraySort(_rowhaul_places))) AS {1} FROM (SELECT "
+            "groupArray({1}) AS "
+            "_rowhaul_places FROM {2} GROUP BY {3} HAVING count() > 1))",
             plan_.rule == DuplicateRule::overwrite ? "arrayPopBack" : "arrayPopFront",
             position_name, incoming(), key_.list());
         if (plan_.rule == DuplicateRule::error)
@@ -247,10 +248,12 @@ private:
         // A row that takes another's place keeps the columns that the load does not write.
         const std::string old = old_with_key_in(work_.name(), true);
         insert(draft_.fresh(), written_, incoming() + " AND " + is_not(key_.is_in(old)));
-        insert(draft_.fresh(), all_,
-               formatted("(SELECT {0} FROM {1}) AS _new JOIN (SELECT {2}, {3} FROM {4} LIMIT 1 BY "
-                         "{2}) AS _old USING ({2})",
-                         name_list(written_), incoming(), key_.list(), name_list(others), old));
+        insert(
+            draft_.fresh(), all_,
+            formatted(
+                "(SELECT {0} FROM {1}) AS _rowhaul_new JOIN (SELECT {2}, {3} FROM {4} LIMIT 1 BY "
+                "{2}) AS _rowhaul_old USING ({2})",
+                name_list(written_), incoming(), key_.list(), name_list(others), old));
     }
 
     Run& run_;

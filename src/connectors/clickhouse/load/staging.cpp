@@ -91,7 +91,7 @@ void stage_rows(Run& run, const std::shared_ptr<Server>& server,
     pump_rows(run, unfinished(checks),
               {.readers = run.readers(),
                .writers = lanes.size(),
-               .segment_rows = 16'384,
+               .segment_rows = 2 * run.budget.batch.rows,
                .write = write,
                // The server gives up on a request that is silent for long.
                .pause = [&](std::size_t lane) { lanes[lane].flush(false); },

@@ -9,6 +9,7 @@ namespace rowhaul::clickhouse {
 namespace {
 
 constexpr int work_format = 1;
+constexpr auto merge_setting = "min_parts_to_merge_at_once";
 
 std::uint64_t first_of(const Checkpoint& segment) {
     return position_of(segment.chunk, segment.first);
@@ -102,6 +103,9 @@ std::vector<Checkpoint> WorkTable::open() {
     if (is_twin_)
         link_.execute(formatted("ALTER TABLE {} ADD COLUMN {} Int64 CODEC(Delta, LZ4)", name_,
                                 position_name));
+    // Merges would slow the load down, and the dropping of that column would wait for them.
+    if (!draft_.stored().has_clause(merge_setting))
+        link_.execute(formatted("ALTER TABLE {} MODIFY SETTING {} = 50", name_, merge_setting));
     return {};
 }
 
@@ -154,6 +158,8 @@ bool WorkTable::hand_over() {
     if (!is_twin_ || draft_.has("fresh")) return false;
     draft_.adopt(table_.plan.work);
     link_.execute(formatted("ALTER TABLE {} DROP COLUMN {}", draft_.fresh(), position_name));
+    if (!draft_.stored().has_clause(merge_setting))
+        link_.execute(formatted("ALTER TABLE {} RESET SETTING {}", draft_.fresh(), merge_setting));
     return true;
 }
 

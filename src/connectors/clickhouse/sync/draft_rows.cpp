@@ -143,13 +143,13 @@ std::string DraftRows::search_sql(const RowKey& by, const Batch& keys, const Str
     const Edit& edit = draft_->edit();
     const auto part = [&](const std::string& rows, const std::string& is_current,
                           const std::string& place) {
-        return formatted("SELECT {}, NOT ({}) AS _is_ended, {} AS _place FROM {}", name_list(read),
-                         is_current, place, rows);
+        return formatted("SELECT {}, NOT ({}) AS _rowhaul_is_ended, {} AS _rowhaul_place FROM {}",
+                         name_list(read), is_current, place, rows);
     };
     if (read != key_.columns) {
         Strings needed = read;
         if (is_current_ != "1") needed.push_back(plan_.target.end_column);
-        return "(" + part(draft_->rows(needed, is_asked), is_current_, "_is_fresh") + ")";
+        return "(" + part(draft_->rows(needed, is_asked), is_current_, "_rowhaul_is_fresh") + ")";
     }
     // So the server need not hold all keys that are gone to answer for a few.
     Strings parts{
@@ -189,7 +189,8 @@ std::vector<RowFinder::Found> DraftRows::find(const RowKey& by, const Batch& key
         if (!std::ranges::contains(read, name)) read.push_back(name);
     }
     auto columns = columns_named(columns_, read);
-    for (const char* fact : {"_is_ended", "_place"}) columns.push_back(column_of(fact, "UInt8"));
+    for (const char* fact : {"_rowhaul_is_ended", "_rowhaul_place"})
+        columns.push_back(column_of(fact, "UInt8"));
     const Batch asked = as_stored(
         by.columns,
         {{keys.columns.begin(), keys.columns.begin() + std::ssize(by.columns)}, keys.rows});
@@ -230,22 +231,25 @@ Batch DraftRows::fetch(std::span<const RowId> rows, const Strings& columns) {
                         [](const Column& column) { return repeated(column.type, nullptr, 0); })};
     auto given = key_columns_;
     Batch asked = keys_of(collect(rows, [&](RowId row) { return rows_[row].group; }));
-    add_numbers("_ordinal",
+    add_numbers("_rowhaul_ordinal",
                 collect(rows, [&](RowId row) { return row - groups_[rows_[row].group].first + 1; }),
                 given, asked);
-    add_numbers("_asked_by", up_to(rows.size()), given, asked);
+    add_numbers("_rowhaul_asked_by", up_to(rows.size()), given, asked);
     const std::string hash = row_hash(key_.columns);
     Strings read = columns;
     for (const std::string& name : key_.columns) {
         if (!std::ranges::contains(read, name)) read.push_back(name);
     }
     const std::string sql = formatted(
-        "(WITH _asked AS {0} SELECT {1} FROM (SELECT {1}, {2} AS _match, toInt64(row_number() OVER "
-        "(PARTITION BY _match ORDER BY {3})) AS _ordinal FROM {4}) AS _found "
-        "JOIN (SELECT {2} AS _match, _ordinal, _asked_by FROM _asked) AS _keys USING (_match, "
-        "_ordinal) ORDER BY _asked_by)",
+        "(WITH _rowhaul_asked AS {0} SELECT {1} FROM (SELECT {1}, {2} AS _rowhaul_match, "
+        "toInt64(row_number() OVER "
+        "(PARTITION BY _rowhaul_match ORDER BY {3})) AS _rowhaul_ordinal FROM {4}) AS "
+        "_rowhaul_found "
+        "JOIN (SELECT {2} AS _rowhaul_match, _rowhaul_ordinal, _rowhaul_asked_by FROM "
+        "_rowhaul_asked) AS _rowhaul_keys USING (_rowhaul_match, "
+        "_rowhaul_ordinal) ORDER BY _rowhaul_asked_by)",
         inline_rows(given, asked), name_list(columns), hash, row_hash(columns),
-        draft_->rows(read, key_.is_in("_asked")));
+        draft_->rows(read, key_.is_in("_rowhaul_asked")));
     Batch fetched = all_rows(*read_columns(link_, wanted, sql), wanted);
     if (fetched.rows != rows.size())
         fail(ErrorKind::transient, "another writer has deleted some of its rows");

@@ -1,9 +1,11 @@
 #include "connectors/postgres/log/feed.hpp"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <thread>
 
+#include "base/url.hpp"
 #include "io/wire.hpp"
 
 namespace rowhaul::postgres {
@@ -23,11 +25,23 @@ std::string lsn_text(std::uint64_t position) {
 }
 
 Feed::Feed(Link& link, const std::string& slot, const std::string& publication, std::uint64_t from)
-    : link_(link) {
+    : link_(link), is_local_(is_local_host(PQhost(link.handle()))) {
+    constexpr int window = 128 << 10;
+    if (is_local_)
+        setsockopt(PQsocket(link.handle()), SOL_SOCKET, SO_RCVBUF, &window, sizeof window);
     link.run(formatted(
         "START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names {}{})", slot,
         lsn_text(from), quoted(quoted(publication, '"'), '\''),
         needs_messages(link) ? ", messages 'true'" : ""));
+}
+
+/// The server sends each message by itself, and pays dearly for waking a reader each time. On this
+/// machine it also pays for receiving each packet, unless a full window makes it gather them.
+void Feed::let_messages_gather() {
+    const bool is_backlog =
+        is_local_ && std::exchange(bytes_since_pause_, 0) / 8192 > pause_.count();
+    pause_ = is_backlog ? 30ms : 1ms;
+    std::this_thread::sleep_for(pause_);
 }
 
 FeedItem Feed::next() {
@@ -35,8 +49,7 @@ FeedItem Feed::next() {
     int length = 0;
     while ((length = PQgetCopyData(link_.handle(), &data, 1)) == 0) {
         pollfd socket{PQsocket(link_.handle()), POLLIN, 0};
-        // The server sends each message by itself, and pays dearly for waking a reader each time.
-        if (poll(&socket, 1, 0) == 0) std::this_thread::sleep_for(1ms);
+        if (poll(&socket, 1, 0) == 0) let_messages_gather();
         if (poll(&socket, 1, 20) == 0) {
             // A server that leaves the question unanswered is found out by the socket's watch.
             if (!unanswered_ && Clock::now() - asked_ > 1s) send_status(true);
@@ -46,6 +59,7 @@ FeedItem Feed::next() {
     }
     data_.reset(data);
     unanswered_.reset();
+    bytes_since_pause_ += std::max(length, 0);
     if (length < 0) {
         if (length == -1) link_.finish_statement();
         fail(ErrorKind::transient, "PostgreSQL ended the stream of changes");

@@ -34,8 +34,12 @@ private:
     using Clock = std::chrono::steady_clock;
 
     void send_status(bool wants_answer);
+    void let_messages_gather();
 
     Link& link_;
+    const bool is_local_;
+    std::chrono::milliseconds pause_{1};
+    std::int64_t bytes_since_pause_ = 0;
     Handle<char, PQfreemem> data_;
     std::uint64_t acknowledged_ = 0;
     Clock::time_point asked_ = Clock::now();
