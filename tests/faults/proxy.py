@@ -24,7 +24,9 @@ class Proxy:
         self.server_port = database.server.port
         self.listener = socket.create_server(("127.0.0.1", 0))
         port = self.listener.getsockname()[1]
-        plain = database.pick(postgres="?sslmode=disable", mysql="?ssl-mode=disabled")
+        plain = database.pick(
+            clickhouse="", postgres="?sslmode=disable", mysql="?ssl-mode=disabled"
+        )
         self.url = database.url.replace(f":{self.server_port}/", f":{port}/") + plain
         #: How many of the faults that were set up have happened.
         self.faults = 0

@@ -1,5 +1,6 @@
 """What a rerun keeps of an interrupted run, and what it must not."""
 
+import re
 import signal
 import time
 
@@ -10,7 +11,7 @@ from harness.matrix import ring, routes, targets
 
 
 def work_table(target):
-    [name] = [t for t in target.tables() if t.startswith("_rowhaul") and "ledger" not in t]
+    [name] = [t for t in target.tables() if re.match("_rowhaul_[0-9a-f_]+s?$", t)]
     return name
 
 

@@ -19,6 +19,7 @@ from harness.servers import PASSWORD, ROOT, Server, find_program, free_port, ins
 from harness.stores import with_variables
 
 TESTS = ROOT / "tests"
+STATE = "_rowhaul_state"
 ADDRESS_VARIABLE = "ROWHAUL_TEST_CLICKHOUSE"
 
 
@@ -288,6 +289,12 @@ class ClickHouseDatabase(Database):
     def names(self) -> list[str]:
         found = self.query("SELECT name FROM system.tables WHERE database = currentDatabase()")
         return [name for (name,) in found]
+
+    def leftovers(self) -> list[str]:
+        """The state's table stays, even once it is empty."""
+        names = super().leftovers()
+        is_used = STATE in names and self.query(f"SELECT 1 FROM {STATE} FINAL WHERE NOT is_removed")
+        return [name for name in names if name != STATE or is_used]
 
     def tables(self) -> list[str]:
         sql = """SELECT name FROM system.tables WHERE database = currentDatabase()

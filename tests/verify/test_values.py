@@ -18,6 +18,13 @@ from verify.support import counts, listed
 def take_value(target, column, row, from_row):
     # MySQL reads the table that it updates only through a derived table with a LIMIT.
     other = f"SELECT {column} FROM samples WHERE id = {from_row} LIMIT 1"
+    if target.family == "clickhouse":
+        # In chdb a mutation cannot read a table.
+        value = f"(SELECT {column} FROM samples WHERE id = {from_row}) AS {column}"
+        target.run(f"CREATE TABLE moved ENGINE = Log AS SELECT * REPLACE ({value}) FROM samples")
+        target.run(f"DELETE FROM samples WHERE id = {row}")
+        target.run(f"INSERT INTO samples SELECT * FROM moved WHERE id = {row}", "DROP TABLE moved")
+        return
     target.run(f"UPDATE samples SET {column} = (SELECT * FROM ({other}) other) WHERE id = {row}")
 
 

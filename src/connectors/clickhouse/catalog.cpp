@@ -3,6 +3,7 @@
 #include "base/background.hpp"
 #include "base/fail.hpp"
 #include "connectors/clickhouse/ddl.hpp"
+#include "data/alteration.hpp"
 #include "data/expressions/defaults.hpp"
 
 namespace rowhaul::clickhouse {
@@ -13,8 +14,9 @@ Column described_column(const Row& row) {
     Column column = column_of(row.text(0), row.text(1));
     const std::string kind = row.text(2);
     column.generated = one_of(kind, {"MATERIALIZED", "ALIAS"});
-    if (column.generated) column.generation = kind + " " + row.text(3);
-    if (kind == "DEFAULT") {
+    // A materialized value may rest on the clock, so a copy takes it as it is.
+    if (kind == "ALIAS") column.generation = kind + " " + row.text(3);
+    if (kind != "ALIAS" && !row.text(3).empty()) {
         const std::string sql = row.text(3);
         column.default_value = parse_default(
             sql.starts_with("now64(") || sql.starts_with("now(") ? "now()" : sql, sql_syntax);
@@ -33,13 +35,16 @@ Column described_column(const Row& row) {
 bool read_order(const std::string& sorting_key, StoredTable& stored) {
     const std::string enclosed = "(" + sorting_key + ")";
     const auto tokens = tokenize(enclosed, sql_syntax);
-    for (const Tokens part : sorting_key.empty() ? std::vector<Tokens>() : list_items(tokens)) {
+    bool is_plain = !sorting_key.empty();
+    for (const Tokens part : is_plain ? list_items(tokens) : std::vector<Tokens>()) {
         const Tokens item = unwrapped(part);
-        if (item.size() > 1 || stored.table.find(item[0].content(sql_syntax)) == nullptr)
-            return false;
-        stored.order.push_back(item[0].content(sql_syntax));
+        const std::string name = item[0].content(sql_syntax);
+        const bool is_column = item.size() == 1 && stored.table.find(name) != nullptr;
+        is_plain &= is_column;
+        if (is_column) stored.sorted_by.push_back(name);
+        if (is_plain) stored.order.push_back(name);
     }
-    return !stored.order.empty();
+    return is_plain;
 }
 
 void read_clauses(StoredTable& stored) {
@@ -66,6 +71,15 @@ bool StoredTable::is_local_merge_tree() const {
            !engine().starts_with("Shared");
 }
 
+bool StoredTable::has_tombstones() const {
+    const auto tokens = tokenize(definition, sql_syntax);
+    const Tokens rest =
+        Tokens(tokens).subspan(std::min(find_keyword(tokens, "ENGINE") + 3, tokens.size()));
+    const auto is_column = [](Tokens item) { return item[0].type != Token::Type::string; };
+    return engine().contains("Replacing") && rest.size() > 2 && rest[0].is("(") &&
+           !rest[1].is(")") && std::ranges::count_if(list_items(rest), is_column) == 2;
+}
+
 bool StoredTable::has_clause(std::string_view keyword) const {
     return std::ranges::contains(tokenize(definition, sql_syntax), keyword, &Token::text);
 }
@@ -78,10 +92,33 @@ bool StoredTable::is_built_as(const StoredTable& other) const {
     return after_name(definition) == after_name(other.definition);
 }
 
-std::vector<Column> StoredTable::insertable() const {
+std::vector<Column> StoredTable::kept_columns(Strings written) const {
     std::vector<Column> columns = table.columns;
-    std::erase_if(columns, [](const Column& column) { return column.generated; });
+    const auto is_computed = [&](const Column& column) {
+        const std::string& sql =
+            column.generation.empty() ? column.default_value.native : column.generation;
+        const bool is_so =
+            column.generated && std::ranges::any_of(written, [&](const std::string& name) {
+                return mentions(sql, name);
+            });
+        if (is_so) written.push_back(column.name);
+        return is_so;
+    };
+    while (std::erase_if(columns, is_computed) > 0) {
+    }
+    std::erase_if(columns, [](const Column& column) { return !column.generation.empty(); });
     return columns;
+}
+
+std::string StoredTable::obstacle_to_key(const Strings& key) const {
+    for (const std::string& name : merges_rows(engine()) ? key : Strings()) {
+        if (!std::ranges::contains(sorted_by, name))
+            return formatted(
+                "a {} whose ORDER BY lacks {}, so it would merge rows that differ in that; add the "
+                "column to its ORDER BY, or name the columns of that with --key",
+                engine(), name);
+    }
+    return {};
 }
 
 TableName in_full(const Link& link, const TableName& table) {
@@ -92,6 +129,11 @@ std::string is_table(const TableName& table, std::string_view column) {
     return formatted("database = {} AND {} = {}",
                      table.schema.empty() ? "currentDatabase()" : quote_text(table.schema), column,
                      quote_text(table.name));
+}
+
+std::string word_pattern(const std::string& before, const std::string& name) {
+    return formatted(R"(concat({}, '(^|\\W)', regexpQuoteMeta({}), '(\\W|$)'))", quote_text(before),
+                     quote_text(name));
 }
 
 Inventory list_tables(Link& link, const Strings& databases) {
@@ -135,7 +177,8 @@ std::optional<StoredTable> find_table(Link& link, const TableName& name) {
     if (!row.is_null(7)) table.estimated_rows = row.integer(7);
     table.estimated_bytes = row.integer(8);
     for (const Row& column : link.query("DESCRIBE TABLE " + qualified_name(name))) {
-        if (column.text(2) != "EPHEMERAL") table.columns.push_back(described_column(column));
+        (column.text(2) == "EPHEMERAL" ? stored.ephemeral : table.columns)
+            .push_back(described_column(column));
     }
     const bool is_marked = take_mark(table.comment, unique_key_mark);
     // Such an engine keeps one row of each key, but only within a partition.
@@ -158,6 +201,17 @@ StoredTable stored_table(Link& link, const TableName& name) {
     auto found = find_table(link, name);
     if (!found) fail("there is no table {}, or this user may not see it", name.dotted());
     return std::move(*found);
+}
+
+std::string feeder_of(Link& link, const TableName& name) {
+    return join(
+        first_cells(link.query(formatted(
+            "SELECT name FROM system.tables WHERE database IN {} AND engine IN "
+            "('MaterializedView', 'Buffer', 'Distributed', 'Alias') "
+            "AND if(engine = 'MaterializedView', match(create_table_query, {}), match(engine_full, "
+            "{})) LIMIT 1",
+            own_databases, word_pattern(R"( TO \S*)", name.name), word_pattern("", name.name)))),
+        "");
 }
 
 std::string uuid_of(Link& link, const TableName& name) {

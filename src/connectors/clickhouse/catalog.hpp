@@ -5,6 +5,11 @@
 
 namespace rowhaul::clickhouse {
 
+/// A subquery for the databases whose tables the server itself holds.
+constexpr auto own_databases =
+    "(SELECT name FROM system.databases WHERE engine IN ('Atomic', 'Replicated', 'Shared', "
+    "'Overlay'))";
+
 /// A table as the server keeps it.
 struct StoredTable {
     Table table;
@@ -13,18 +18,26 @@ struct StoredTable {
     std::string partition_key;
     /// The columns with which its ORDER BY begins.
     Strings order;
+    /// All columns that are parts of it by themselves.
+    Strings sorted_by;
+    /// They have defaults, and are not stored.
+    std::vector<Column> ephemeral;
     /// The materialized views that see its inserts.
     Strings views;
 
     const std::string& engine() const { return table.storage; }
     /// It is of the MergeTree family, and on this server alone.
     bool is_local_merge_tree() const;
+    /// It is a ReplacingMergeTree(version, is_deleted).
+    bool has_tombstones() const;
     /// For a word such as PROJECTION.
     bool has_clause(std::string_view keyword) const;
     /// The two have the same columns, engine and settings.
     bool is_built_as(const StoredTable& other) const;
-    /// All but the generated ones.
-    std::vector<Column> insertable() const;
+    /// All but the aliases, and the materialized columns that must be computed anew when these are.
+    std::vector<Column> kept_columns(Strings written = {}) const;
+    /// Why its engine would merge rows that differ in this key. Empty if it would not.
+    std::string obstacle_to_key(const Strings& key) const;
 };
 
 /// With the address's database, where it has none.
@@ -32,9 +45,14 @@ TableName in_full(const Link& link, const TableName& table);
 /// A condition for system tables whose column of table names is `column`.
 std::string is_table(const TableName& table, std::string_view column = "name");
 
+/// SQL for a pattern that finds the name as a word, after what matches `before`.
+std::string word_pattern(const std::string& before, const std::string& name);
+
 Inventory list_tables(Link& link, const Strings& databases);
 std::optional<StoredTable> find_table(Link& link, const TableName& name);
 StoredTable stored_table(Link& link, const TableName& name);
+/// The name of a view or a table that passes its inserts on to this one. Empty if there is none.
+std::string feeder_of(Link& link, const TableName& name);
 /// Empty if there is no such table.
 std::string uuid_of(Link& link, const TableName& name);
 /// Empty if there is no such database.

@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "connectors/clickhouse/reader.hpp"
+#include "data/alteration.hpp"
 #include "data/codecs/decimal.hpp"
 
 namespace rowhaul::clickhouse {
@@ -19,6 +20,19 @@ std::string Connection::filled(const BoundSql& bound) const {
             !bound.texts.contains(place) && text.contains('.') && scan_number(text);
         return syntax_.value_literal(is_fraction ? Kind::decimal : Kind::text, text);
     });
+}
+
+Table Connection::describe(const TableName& table) {
+    StoredTable stored = stored_table(link, table);
+    for (Column& column : stored.table.columns) {
+        const auto is_read = [&](const Column& other) {
+            return mentions(column.default_value.native, other.name);
+        };
+        // A copy has no such column, so it leaves the default behind.
+        if (std::ranges::any_of(stored.ephemeral, is_read))
+            column.default_value = {Default::Form::expression};
+    }
+    return std::move(stored.table);
 }
 
 std::string Connection::place_of(const TableName& table) {
@@ -69,7 +83,14 @@ std::unique_ptr<Reader> Connection::read(const Scan& scan, BatchLimits limits) {
         values[i] += formatted(" AS {}c{}", helper_prefix, i);
     Scan rows = scan;
     rows.printed.clear();
-    return read_rows(link, filled(select_statement(syntax_, rows, values)), columns, limits);
+    // Else the times within such a value would be shown without their zone.
+    const auto is_lossy = [](const Column& column) { return shape_of(column).is_lossy; };
+    const bool prints_times = std::ranges::any_of(scan.table.columns, is_lossy) ||
+                              std::ranges::any_of(scan.printed, is_lossy);
+    return read_rows(link,
+                     filled(select_statement(syntax_, rows, values)) +
+                         (prints_times ? " SETTINGS date_time_output_format = 'iso'" : ""),
+                     columns, limits);
 }
 
 }  // namespace rowhaul::clickhouse

@@ -17,7 +17,7 @@ public:
 
     std::string place_of(const TableName& table) override;
     Inventory inventory(const Strings& schemas) override { return list_tables(link, schemas); }
-    Table describe(const TableName& table) override { return stored_table(link, table).table; }
+    Table describe(const TableName& table) override;
     std::vector<Column> describe_query(const BoundSql& bound) override {
         return query_columns(link, filled(bound));
     }

@@ -9,7 +9,8 @@ enum class Code {
     no_such_column = 10,
     table_exists = 57,
     unknown_table = 60,
-    unknown_database = 81
+    unknown_database = 81,
+    unfinished = 341
 };
 
 /// The server has answered, so the statement has ended.

@@ -24,6 +24,13 @@ Rows tsv_rows(std::string_view text) {
     return rows;
 }
 
+/// Unless the thread is dropped before.
+std::jthread stop_after(std::stop_source stop, std::chrono::seconds span) {
+    return std::jthread([=](const std::stop_token& dropped) mutable {
+        if (sleep_unless_stopped(dropped, span)) stop.request_stop();
+    });
+}
+
 void choose_settings(const std::map<std::string, std::string>& present, ServerTraits& traits) {
     for (const auto& [name, value, need] : wanted_settings()) {
         const auto found = present.find(std::string(name));
@@ -101,8 +108,7 @@ http::Request Link::request(const std::string& sql, std::string_view body,
     http::Request made{.method = "POST",
                        .address = address().server,
                        .body = body,
-                       .takes_compressed = compresses,
-                       .is_patient = true};
+                       .takes_compressed = compresses};
     made.address.query = form_encoded(fields);
     made.headers = {
         {"Authorization", http::basic_authorization(address().user + ":" + address().password)},
@@ -112,6 +118,15 @@ http::Request Link::request(const std::string& sql, std::string_view body,
                                   traits_.compression == Compression::zstd ? "zstd" : "gzip");
     if (const auto& tunnel = address().tunnel)
         made.tunnel_port = tunnel->port_to({made.address.host, std::to_string(made.address.port)});
+    made.is_alive = [this, server = made.address, port = made.tunnel_port] {
+        http::Request ping{.address = server, .tunnel_port = port};
+        ping.address.path = "/ping";
+        ping.address.query.clear();
+        std::stop_source stop;
+        const std::stop_callback ending(token(), [&] { stop.request_stop(); });
+        const std::jthread timer = stop_after(stop, std::chrono::seconds(20));
+        return http::Client(address().ca_file).send(ping, stop.get_token()).status != 0;
+    };
     return made;
 }
 
@@ -211,11 +226,8 @@ void Link::Result::fail_broken() {
 void tidy_up(const Link& link, const std::function<void(Link&)>& work) noexcept {
     try {
         Link twin = link.twin();
-        const std::jthread timer([&](const std::stop_token& stop) {
-            if (sleep_unless_stopped(stop,
-                                     std::chrono::seconds(link.token().stop_requested() ? 3 : 30)))
-                twin.interrupt();
-        });
+        const std::jthread timer =
+            stop_after(twin.stop_, std::chrono::seconds(link.token().stop_requested() ? 3 : 30));
         work(twin);
     } catch (const std::exception&) {
         // The next run that locks the table does it.

@@ -96,6 +96,8 @@ public:
     std::unique_ptr<Result> read(const std::string& sql);
 
 private:
+    friend void tidy_up(const Link& link, const std::function<void(Link&)>& work) noexcept;
+
     ServerTraits probe();
     /// `format` is that of a result that is read as it comes.
     http::Request request(const std::string& sql, std::string_view body,

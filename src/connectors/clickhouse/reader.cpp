@@ -13,6 +13,11 @@ Shape wanted_shape(const Column& column) {
             "column {} holds the states of an aggregate, which only ClickHouse can read; merge "
             "them in a --query, or leave it out",
             column.name);
+    if (shape.is_composite() && shape.any(&Shape::is_lossy))
+        fail(
+            "column {} is {}, whose inner values cannot be read exactly; convert it in a --query, "
+            "or leave it out",
+            column.name, column.type.native);
     if (shape.form == Shape::Form::fine_time && is_calendar(column.type)) shape.type = column.type;
     return shape;
 }
@@ -60,6 +65,11 @@ private:
 
 std::string wire_value(const Column& column, const std::string& value) {
     const Shape shape = shape_of(column);
+    if (one_of(column.type.native.substr(0, 7), {"Dynamic", "Variant"}))
+        return formatted(
+            "if(startsWith(toString({1}Type({0})), 'DateTime'), "
+            "JSONExtractString(toJSONString({0})), CAST({0} AS Nullable(String)))",
+            value, column.type.native.starts_with("Dynamic") ? "dynamic" : "variant");
     const auto bare = [](const std::string& spelling) { return replace_all(spelling, "`", ""); };
     return bare(shape.wire) == bare(column.type.native)
                ? value

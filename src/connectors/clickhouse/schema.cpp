@@ -40,6 +40,11 @@ std::string redefined(const StoredTable& stored, const Alteration& change) {
             continue;
         const Tokens type = item.subspan(
             1, 1 + (item.size() > 2 && item[2].is("(") ? parenthesised(item, 2).size() : 0));
+        const std::size_t settings = find_keyword(body, "SETTINGS");
+        if (change.column.nullable && mentions(stored.table.native_options, change.name) &&
+            !stored.has_clause("allow_nullable_key") && settings < body.size())
+            sql.insert(body[settings + 1].text.data() - body[0].text.data(),
+                       "allow_nullable_key = 1, ");
         return sql.replace(type[0].text.data() - body[0].text.data(), text_of(type).size(),
                            spelling_of(change.column));
     }
@@ -50,7 +55,12 @@ class ServerSchemas : public SchemaTarget {
 public:
     explicit ServerSchemas(TargetSession& target) : target_(target), link_(target.link) {}
 
-    void alter(const TableName& name, const Alteration& change) override {
+    void alter(const TableName& name, const Alteration& asked) override {
+        Alteration change = asked;
+        // No array can be NULL.
+        if (change.form == Alteration::Form::change_column && change.column.nullable &&
+            shape_of(change.column).is_composite())
+            change.column.type = shape_of("String").type;
         using enum Alteration::Form;
         const StoredTable stored = stored_table(link_, name);
         const Column* column = stored.table.find(change.name);
@@ -114,7 +124,7 @@ private:
                 change.name, stored.engine());
         const WriteMark before = write_mark(link_, name);
         Draft draft(link_, stored.table, redefined(stored, change));
-        const std::vector<Column> from = stored.insertable();
+        const std::vector<Column> from = stored.kept_columns();
         std::vector<Column> to = from;
         const std::size_t place =
             std::ranges::find(from, change.name, &Column::name) - from.begin();

@@ -41,6 +41,7 @@ std::span<const Setting> wanted_settings() {
         {"materialized_views_ignore_errors", "0", writing},
         {"input_format_null_as_default", "0", writing},
         {"insert_null_as_default", "0", writing},
+        {"insert_allow_materialized_columns", "1", writing},
         {"input_format_native_allow_types_conversion", "1", writing},
         {"input_format_native_decode_types_in_binary_format", "0", writing},
         {"max_partitions_per_insert_block", "0", writing},

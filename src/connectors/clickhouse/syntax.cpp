@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "connectors/clickhouse/ddl.hpp"
+#include "connectors/clickhouse/reader.hpp"
 #include "data/codecs/decimal.hpp"
 
 namespace rowhaul::clickhouse {
@@ -102,11 +103,17 @@ std::string Syntax::canonical_text_sql(const Column& column) const {
     // A cast to String would drop its trailing zero bytes.
     case Kind::binary: return name;
     default:
-        return formatted("CAST({} AS {})", name, shape.nullable ? "Nullable(String)" : "String");
+        return shape.is_lossy ? wire_value(column, name)
+                              : formatted("CAST({} AS {})", name,
+                                          shape.nullable ? "Nullable(String)" : "String");
     }
 }
 
 Strings Syntax::statements_for(const Table& table, const Alteration& change) const {
+    // An array becomes JSON text for that, which the server cannot make of it.
+    if (change.form == Alteration::Form::change_column && change.column.nullable &&
+        shape_of(change.column).is_composite())
+        return {};
     return {alter_statement(*this, table, change)};
 }
 

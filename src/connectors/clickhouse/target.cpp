@@ -2,6 +2,7 @@
 
 #include "connectors/clickhouse/ddl.hpp"
 #include "connectors/clickhouse/load/leftovers.hpp"
+#include "connectors/clickhouse/load/work_table.hpp"
 #include "connectors/clickhouse/schema.hpp"
 #include "connectors/clickhouse/source.hpp"
 #include "connectors/clickhouse/sync/sync_target.hpp"
@@ -105,7 +106,7 @@ public:
         }
         if (run.job.dry_run) return;
         std::ranges::sort(tables);
-        tables.push_back(command_lock(run.input().command));
+        tables.push_back(command_lock(run.input().home_schema(), run.input().command));
         lock_tables(run.sessions, *this, tables);
     }
     bool recover(Run& run) override { return recover_load(run, session_); }
@@ -137,6 +138,11 @@ private:
         const auto stored = find_table(session_.link, table.target.name);
         if (!stored) return;
         if (stored->engine().ends_with("View")) fail("it is a view; load the table behind it");
+        const std::string merging =
+            stored->obstacle_to_key(table.key.empty() ? Strings() : table.version_key());
+        // Summing rows is what the other engines are there for.
+        if (!merging.empty() && (table.minds_key() || stored->engine().contains("Replacing")))
+            fail("it is {}", merging);
         if (!partition_key.empty() && plain_key(partition_key) != plain_key(stored->partition_key))
             fail(
                 "it is not partitioned as --partition-by says; leave that out to keep the table's "

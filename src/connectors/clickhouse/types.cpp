@@ -77,7 +77,9 @@ void choose_type(const Table& table, Column& column, const TableMapping& mapping
                  const ServerTraits& server) {
     const Type from = column.type;
     const auto array = array_name(from, server);
-    const bool is_array = array && !column.nullable && from.json.depth <= 1;
+    // Arrays named a.b and a.c would have to be of one length.
+    const bool is_array =
+        array && !column.name.contains('.') && !column.nullable && from.json.depth <= 1;
     column.type = column_of("", is_array ? *array : leaf_name(from, server)).type;
     if (from.kind == Kind::binary) column.type = {.kind = Kind::binary, .native = "String"};
     if (from.kind == Kind::timestamp) column.type.kind = Kind::timestamp;
@@ -137,11 +139,7 @@ void Syntax::map_table(Table& table, const TableMapping& mapping) const {
 
 Type Syntax::receiving_type(const Type& from, const Type& column) const {
     const Shape shape = shape_of(column.native, server_.years);
-    const auto is_json = [](const Shape& each) {
-        return !each.is_composite() && each.type.kind == Kind::json;
-    };
-    if (shape.any(&Shape::is_lossy) ||
-        (shape.any(is_json) && (from.native != column.native || shape.is_composite())))
+    if (shape.any(&Shape::is_lossy))
         fail(
             "ClickHouse would not keep each value as it is in a column of type {}; make it a "
             "String, or leave it out",

@@ -55,7 +55,7 @@ public:
         set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
         set(CURLOPT_CONNECTTIMEOUT, 30L);
         set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-        set(CURLOPT_LOW_SPEED_TIME, request.is_patient ? 0L : 300L);
+        set(CURLOPT_LOW_SPEED_TIME, request.is_alive ? 0L : 300L);
         set(CURLOPT_TCP_KEEPALIVE, 1L);
         set(CURLOPT_TCP_KEEPIDLE, 10L), set(CURLOPT_TCP_KEEPINTVL, 5L);
         if (request.takes_compressed) set(CURLOPT_ACCEPT_ENCODING, "zstd, gzip");
@@ -106,13 +106,18 @@ public:
 private:
     void advance(const std::stop_token& stop, std::chrono::seconds grace, const auto& has_enough) {
         auto deadline = std::chrono::steady_clock::time_point::max();
+        auto next_look = std::chrono::steady_clock::now() + 10s;
         int running = 1;
         while (curl_multi_perform(transfers_, &running), running > 0 && !has_enough()) {
             const auto now = std::chrono::steady_clock::now();
             if (stop.stop_requested()) deadline = std::min(deadline, now + grace);
             if (now >= deadline)
-                return has_ended_ = true,
-                       void(answer_ = {.fault = "no answer had come when the run stopped"});
+                return give_up({.fault = "no answer had come when the run stopped"});
+            if (request_.is_alive && now >= next_look) {
+                if (!request_.is_alive())
+                    return give_up({.fault = "the server has gone silent", .fault_passes = true});
+                next_look = std::chrono::steady_clock::now() + 10s;
+            }
             curl_multi_poll(transfers_, nullptr, 0, 50, nullptr);
         }
         long status = 0;
@@ -123,6 +128,11 @@ private:
         const CURLcode code = curl_multi_info_read(transfers_, &running)->data.result;
         answer_.is_cut_short = code != CURLE_OK;
         if (status < 200) answer_ = unanswered(code, detail_.data());
+    }
+
+    void give_up(Answer none) {
+        has_ended_ = true;
+        answer_ = std::move(none);
     }
 
     void set_route() {

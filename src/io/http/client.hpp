@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <stop_token>
@@ -29,8 +30,10 @@ struct Request {
     std::size_t most_bytes = std::size_t{1} << 30;
     /// The answer may come compressed, and is given as it was before that.
     bool takes_compressed = false;
-    /// The server may work on it in silence for any time.
-    bool is_patient = false;
+    /// If set, the server may work on it in silence for any time. This is asked now and then
+    /// whether
+    /// the server is still there.
+    std::function<bool()> is_alive;
     /// A port of 127.0.0.1 that leads to the address, as a tunnel's does.
     unsigned tunnel_port = 0;
 };

@@ -28,9 +28,11 @@ std::string obstacle_to_exchange(Link& link, const StoredTable& stored, bool rep
     if (replaces_all ? !can_have_twin(link, stored) : !stored.is_local_merge_tree())
         return "it is a " + stored.engine();
     if (replaces_all) return {};
-    return stored.views.empty()
-               ? ""
-               : formatted("materialized view {} must see its new rows", stored.views[0]);
+    if (!stored.views.empty())
+        return formatted("materialized view {} must see its new rows", stored.views[0]);
+    // Nothing would show that one of its inserts is on the way to the old table.
+    const std::string feeder = feeder_of(link, stored.table.name);
+    return feeder.empty() ? "" : feeder + " writes to it too";
 }
 
 Draft::Draft(Link& link, StoredTable stored, RowKey key)
@@ -114,9 +116,20 @@ void Draft::build_next() {
     edit_.mark = write_mark(link_, edit_.table);
     if (edit_.mark.is_unsettled) return;
     link_.execute(formatted("CREATE TABLE {} {}", next, definition_));
-    // Parts are shared by hard links, and not copied.
-    link_.execute(formatted("ALTER TABLE {} ATTACH PARTITION ALL FROM {}", next, table));
+    // Parts are shared by hard links, and not copied. A delete visits each part that is there, so
+    // the partitions that lose no row come after it.
+    Strings others = partitions_of(link_, edit_.table);
+    const Strings losing =
+        others.size() < 2
+            ? others
+            : first_cells(link_.query(formatted("SELECT DISTINCT _partition_id FROM {} WHERE {}",
+                                                table, edit_.goes())));
+    std::erase_if(others, [lost = std::set(losing.begin(), losing.end())](const std::string& id) {
+        return lost.contains(id);
+    });
+    alter_partitions(link_, next, losing, "ATTACH", "FROM " + table);
     delete_gone(link_, edit_, stored_, edit_.helper("next"));
+    alter_partitions(link_, next, others, "ATTACH", "FROM " + table);
     if (has("fresh"))
         link_.execute(formatted("ALTER TABLE {} ATTACH PARTITION ALL FROM {}", next, fresh()));
     // Each exchange ends the merges that are under way, so a long one might never finish.
@@ -134,8 +147,7 @@ std::optional<Edit> Draft::finish() {
     }
     if (edit_.condition == "0" && !has("gone"))
         return has("fresh") ? std::optional(edit_) : std::nullopt;
-    if (edit_.condition != "1" && !stored_.engine().ends_with("MergeTree") &&
-        stored_.engine() != "Memory")
+    if (!stored_.engine().ends_with("MergeTree") && stored_.engine() != "Memory")
         fail("its engine, {}, cannot delete rows; use --mode append, or load a MergeTree table",
              stored_.engine());
     gone();

@@ -1,5 +1,7 @@
 #include "connectors/clickhouse/edits/edit.hpp"
 
+#include <ranges>
+
 #include "base/fail.hpp"
 #include "base/fail_point.hpp"
 #include "base/units.hpp"
@@ -9,10 +11,12 @@
 namespace rowhaul::clickhouse {
 namespace {
 
+/// A subquery with an id for each INSERT that names the table anywhere, and is not into a helper.
 std::string inserts_into(const TableName& table) {
     return formatted(
-        R"(system.processes WHERE query_kind LIKE '%Insert%' AND match(query, concat('(?i)INTO\\s+(TABLE\\s+)?(\\S+\\.)?[`"]?', regexpQuoteMeta({}), '(\\W|$)')))",
-        quote_text(table.name));
+        R"((SELECT query_id FROM system.processes WHERE query_kind LIKE '%Insert%' AND match(query, {}) AND NOT match(query, '^INSERT INTO \\S*{}') )"
+        "UNION ALL SELECT toString(first_update) FROM system.asynchronous_inserts WHERE {})",
+        word_pattern("", table.name), helper_prefix, is_table(table, "table"));
 }
 
 }  // namespace
@@ -35,6 +39,21 @@ WriteMark write_mark(Link& link, const TableName& table) {
     return {row.integer(0), row.text(1), row.integer(2) > 0, row.integer(3)};
 }
 
+Strings partitions_of(Link& link, const TableName& table) {
+    return first_cells(link.query(
+        formatted("SELECT DISTINCT partition_id FROM system.parts WHERE {} AND active AND rows > 0",
+                  is_table(table, "table"))));
+}
+
+void alter_partitions(Link& link, const std::string& table, const Strings& ids,
+                      std::string_view before, const std::string& after) {
+    const auto command = [&](const std::string& id) {
+        return formatted("{} PARTITION ID {} {}", before, quote_text(id), after);
+    };
+    for (const auto some : ids | std::views::chunk(500))
+        link.execute(formatted("ALTER TABLE {} {}", table, join(some, ", ", command)));
+}
+
 Strings running_inserts(Link& link, const TableName& table) {
     return first_cells(link.query("SELECT query_id FROM " + inserts_into(table)));
 }
@@ -49,8 +68,23 @@ void delete_where(Link& link, const StoredTable& like, const TableName& table,
                   const std::string& condition) {
     // The lighter statement only marks the rows, which a projection would not see.
     const bool is_light = like.engine().ends_with("MergeTree") && !like.has_clause("PROJECTION");
-    link.execute(formatted("{} {} {}WHERE {}", is_light ? "DELETE FROM" : "ALTER TABLE",
-                           qualified_name(table), is_light ? "" : "DELETE ", condition));
+    const auto started = std::chrono::steady_clock::now();
+    try {
+        link.execute(formatted("{} {} {}WHERE {}", is_light ? "DELETE FROM" : "ALTER TABLE",
+                               qualified_name(table), is_light ? "" : "DELETE ", condition));
+    } catch (const ServerError& error) {
+        // It would keep every later one from running.
+        if (error.is(Code::unfinished))
+            tidy_up(link, [&](Link& other) {
+                const auto taken = std::chrono::ceil<std::chrono::seconds>(
+                    std::chrono::steady_clock::now() - started);
+                other.execute(
+                    formatted("KILL MUTATION WHERE {} AND latest_fail_reason != '' AND create_time "
+                              ">= now() - {}",
+                              is_table(table, "table"), taken.count()));
+            });
+        throw;
+    }
     fail_point("rows-deleted");
 }
 

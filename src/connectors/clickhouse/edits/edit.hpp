@@ -21,6 +21,11 @@ struct WriteMark {
 };
 
 WriteMark write_mark(Link& link, const TableName& table);
+/// The ids of those that have rows.
+Strings partitions_of(Link& link, const TableName& table);
+/// For each of them, runs "ALTER TABLE `table` `before` PARTITION ID '...' `after`".
+void alter_partitions(Link& link, const std::string& table, const Strings& ids,
+                      std::string_view before, const std::string& after);
 /// The ids of the statements that are inserting into it.
 Strings running_inserts(Link& link, const TableName& table);
 

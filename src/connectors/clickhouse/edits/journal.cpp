@@ -3,7 +3,7 @@
 #include "base/fail.hpp"
 #include "base/fail_point.hpp"
 #include "base/random.hpp"
-#include "connectors/clickhouse/edits/publication.hpp"
+
 #include "pipeline/report_json.hpp"
 
 namespace rowhaul::clickhouse {
@@ -110,12 +110,10 @@ bool Journal::try_lock(const LockId& lock) {
 bool Journal::finish_earlier(const std::string& prefix) {
     // The server goes on with the statements of a client that is gone.
     await_statements(link_, prefix);
-    for (const Row& row :
-         link_.query(formatted("SELECT database, name, comment FROM system.tables WHERE database "
-                               "IN (SELECT name FROM system.databases WHERE engine IN "
-                               "('Atomic', 'Replicated', 'Shared', 'Overlay')) AND "
-                               "startsWith(name, '{}') AND position(comment, '{}') > 0",
-                               journal_prefix, prefix))) {
+    for (const Row& row : link_.query(
+             formatted("SELECT database, name, comment FROM system.tables WHERE database IN {} AND "
+                       "startsWith(name, '{}') AND position(comment, '{}') > 0",
+                       own_databases, journal_prefix, prefix))) {
         Entry entry = Entry::from(row);
         for (const Edit& edit : entry.edits) {
             if (!locks_.take(lock_id(link_, edit.table))) return false;
@@ -124,8 +122,7 @@ bool Journal::finish_earlier(const std::string& prefix) {
         Publication publication(link_, true);
         bool is_whole = true;
         for (const Edit& edit : entry.edits) {
-            if (in_context("table " + edit.table.name, [&] { return publication.publish(edit); }))
-                continue;
+            if (publish(publication, entry, edit)) continue;
             is_whole = false;
             // Its cursor would pass over rows that the table never got.
             std::erase_if(entry.state, [&](const StateTables::Entry& each) {
@@ -139,6 +136,20 @@ bool Journal::finish_earlier(const std::string& prefix) {
         if (is_whole) finished_.push_back(entry.note);
     }
     return true;
+}
+
+bool Journal::publish(Publication& publication, const Entry& entry, const Edit& edit) {
+    try {
+        return publication.publish(edit);
+    } catch (const Error& error) {
+        const bool lasts = error.kind() != ErrorKind::transient &&
+                           error.kind() != ErrorKind::cancelled && publication.has_begun();
+        fail(error.kind(), "table {}: {}{}", edit.table.name, error.what(),
+             lasts ? formatted("; the commit waits until that is mended, or until you give it up "
+                               "by dropping table {}, which leaves the tables as they are now",
+                               qualified_name(entry.name))
+                   : "");
+    }
 }
 
 void Journal::close(const Entry& entry) {
@@ -181,10 +192,9 @@ void Journal::commit(std::span<Draft* const> drafts, const std::vector<Edit>& ed
         fail_point("decided");
         for (const Edit& edit : entry.edits) {
             locks_.check();
-            in_context("table " + edit.table.name, [&] {
-                if (!publication.publish(edit))
-                    fail(ErrorKind::busy, "another has made it, or dropped it, meanwhile");
-            });
+            if (!publish(publication, entry, edit))
+                fail(ErrorKind::busy, "table {}: another has made, altered or dropped it meanwhile",
+                     edit.table.name);
         }
     } catch (const Error& error) {
         if (publication.has_begun() || error.kind() == ErrorKind::transient ||

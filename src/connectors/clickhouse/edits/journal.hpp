@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connectors/clickhouse/edits/draft.hpp"
+#include "connectors/clickhouse/edits/publication.hpp"
 #include "connectors/clickhouse/locks.hpp"
 #include "connectors/clickhouse/state.hpp"
 #include "rowhaul/report.hpp"
@@ -40,6 +41,7 @@ public:
 private:
     struct Entry;
     bool finish_earlier(const std::string& prefix);
+    static bool publish(Publication& publication, const Entry& entry, const Edit& edit);
     void close(const Entry& entry);
 
     Link& link_;

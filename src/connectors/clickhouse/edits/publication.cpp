@@ -1,7 +1,5 @@
 #include "connectors/clickhouse/edits/publication.hpp"
 
-#include <ranges>
-
 #include "base/background.hpp"
 #include "base/fail.hpp"
 #include "base/fail_point.hpp"
@@ -58,8 +56,7 @@ bool Publication::publish(const Edit& edit) {
     }
     // The clone lacks what another writer has done.
     if (next) link_.execute("DROP TABLE " + qualified_name(*next));
-    change_in_place(edit);
-    return true;
+    return change_in_place(edit);
 }
 
 /// Another writer's INSERT that began just before the exchange has gone to the old table.
@@ -75,7 +72,7 @@ void Publication::carry_late_rows(const Edit& edit, const TableName& old) {
     if (link_.count(formatted("system.parts WHERE {} AND active AND max_block_number > {}",
                               is_table(old, "table"), edit.mark.number)) == 0)
         return;
-    const RowKey whole{collect(stored_table(link_, old).insertable(), &Column::name), true};
+    const RowKey whole{collect(stored_table(link_, old).kept_columns(), &Column::name), true};
     const std::string is_like_late =
         whole.is_in(formatted("{} WHERE {}", qualified_name(old), is_late));
     link_.execute(formatted(
@@ -86,45 +83,45 @@ void Publication::carry_late_rows(const Edit& edit, const TableName& old) {
             formatted("{} WHERE {}", qualified_name(edit.table), is_like_late))));
 }
 
-void Publication::change_in_place(const Edit& edit) {
+bool Publication::change_in_place(const Edit& edit) {
     const StoredTable stored = stored_table(link_, edit.table);
+    const auto fresh = find_table(link_, edit.helper("fresh"));
+    // The server would cast a value to a narrower column, and wrap it.
+    const auto is_as_before = [&](const Column& column) {
+        const Column* now = stored.table.find(column.name);
+        return now != nullptr && spelling_of(*now) == spelling_of(column);
+    };
+    if (fresh && !std::ranges::all_of(fresh->kept_columns(), is_as_before)) return false;
     if (exists(edit, "gone")) {
         change(false, [&] { delete_gone(link_, edit, stored, edit.table); });
         link_.execute("DROP TABLE " + edit.helper_sql("gone"));
     }
-    if (!exists(edit, "fresh")) return;
+    if (!fresh) return true;
     const bool takes_parts = stored.is_local_merge_tree() && stored.views.empty() &&
-                             !exists(edit, "seen") &&
-                             stored.is_built_as(stored_table(link_, edit.helper("fresh")));
-    takes_parts ? move_parts(edit) : insert_fresh(edit, stored);
+                             !exists(edit, "seen") && stored.is_built_as(*fresh);
+    takes_parts ? move_parts(edit) : insert_fresh(edit, stored, *fresh);
     fail_point("rows-added");
     link_.execute("DROP TABLE " + edit.helper_sql("fresh"));
+    return true;
 }
 
 /// A part is in one table or in the other, so none can be moved twice.
 void Publication::move_parts(const Edit& edit) {
-    const Strings partitions = first_cells(link_.query(
-        formatted("SELECT DISTINCT partition_id FROM system.parts WHERE {} AND active AND rows > 0",
-                  is_table(edit.helper("fresh"), "table"))));
-    const auto move = [&](const std::string& id) {
-        return formatted("MOVE PARTITION ID {} TO TABLE {}", quote_text(id),
-                         qualified_name(edit.table));
-    };
-    for (const auto some : partitions | std::views::chunk(500))
-        change(some.size() == 1, [&] {
-            link_.execute(
-                formatted("ALTER TABLE {} {}", edit.helper_sql("fresh"), join(some, ", ", move)));
-        });
+    const Strings ids = partitions_of(link_, edit.helper("fresh"));
+    change(ids.size() == 1, [&] {
+        alter_partitions(link_, edit.helper_sql("fresh"), ids, "MOVE",
+                         "TO TABLE " + qualified_name(edit.table));
+    });
 }
 
 /// `seen` has the table's rows that were equal to a fresh one before any was inserted. By them a
 /// second try knows which are still missing.
-void Publication::insert_fresh(const Edit& edit, const StoredTable& stored) {
+void Publication::insert_fresh(const Edit& edit, const StoredTable& stored,
+                               const StoredTable& incoming) {
     const std::string table = qualified_name(edit.table);
     const std::string fresh = edit.helper_sql("fresh");
     const std::string seen = edit.helper_sql("seen");
-    const RowKey whole{
-        collect(stored_table(link_, edit.helper("fresh")).insertable(), &Column::name), true};
+    const RowKey whole{collect(incoming.kept_columns(), &Column::name), true};
     const std::string columns = name_list(whole.columns);
     const std::string& engine = stored.engine();
     const bool keeps_rows =

@@ -9,9 +9,9 @@ namespace rowhaul::clickhouse {
 class Publication {
 public:
     /// `is_redo`: an earlier run, or attempt, may have done some of it.
-    Publication(Link& link, bool is_redo) : link_(link), is_redo_(is_redo) {}
+    Publication(Link& link, bool is_redo) : link_(link), is_redo_(is_redo), has_begun_(is_redo) {}
 
-    /// False if the table has been dropped or made anew since, so that the edit is void.
+    /// False if the table has been dropped, made anew or altered since, so that the edit is void.
     bool publish(const Edit& edit);
     /// A table may have changed.
     bool has_begun() const { return has_begun_; }
@@ -25,13 +25,13 @@ private:
     void change(bool is_whole, const std::function<void()>& statements);
     std::optional<TableName> find_next(const Edit& edit);
     void carry_late_rows(const Edit& edit, const TableName& old);
-    void change_in_place(const Edit& edit);
+    bool change_in_place(const Edit& edit);
     void move_parts(const Edit& edit);
-    void insert_fresh(const Edit& edit, const StoredTable& stored);
+    void insert_fresh(const Edit& edit, const StoredTable& stored, const StoredTable& incoming);
 
     Link& link_;
     const bool is_redo_;
-    bool has_begun_ = false;
+    bool has_begun_;
 };
 
 }  // namespace rowhaul::clickhouse

@@ -106,7 +106,7 @@ Shape text_leaf(std::string_view name) {
         return {.type = {.kind = Kind::text, .nul = true, .may_be_malformed = true}};
     if (one_of(name, {"Int128", "UInt128", "Int256", "UInt256"}))
         return {.type = decimal_type(name.ends_with("128") ? 39 : 78, 0)};
-    if (name == "JSON") return {.type = {.kind = Kind::json}};
+    if (name == "JSON") return {.type = {.kind = Kind::json}, .is_lossy = true};
     return {.nullable = one_of(name, {"Dynamic", "Variant"}),
             .type = {.kind = Kind::other, .may_be_malformed = true},
             .is_lossy = !one_of(name, {"IPv4", "IPv6"})};

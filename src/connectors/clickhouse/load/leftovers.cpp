@@ -33,7 +33,7 @@ public:
         std::vector<Leftover> found;
         for (const auto& [command, tables] : runs) {
             Leftover leftover{.id = command, .objects = collect(tables, shown)};
-            const TableName lock = command_lock(command);
+            const TableName lock = command_lock(tables[0].schema, command);
             leftover.running = removes ? !target_.journal.try_lock(lock)
                                        : target_.locks.is_held(lock_id(link_, lock));
             for (const TableName& table : tables) {
@@ -75,10 +75,6 @@ private:
 };
 
 }  // namespace
-
-TableName command_lock(const std::string& command) {
-    return {"", ledger_name(command)};
-}
 
 std::shared_ptr<ResumableTarget> resumable_part(TargetSession& target) {
     return std::make_shared<WorkLeftovers>(target);

@@ -23,8 +23,10 @@ public:
 
     std::string clean_up(const Error& error, const RetryState& retry, Report&) override {
         if (retry.pending)
-            return "; the load may be committed but not yet show whole, so run the same command "
-                   "again, which finishes it";
+            return error.kind() == ErrorKind::transient || error.kind() >= ErrorKind::cancelled
+                       ? "; the load may be committed but not yet show whole, so run the same "
+                         "command again, which finishes it"
+                       : "";
         if (resumable.empty()) return {};
         const bool is_interrupted =
             error.kind() == ErrorKind::transient || error.kind() >= ErrorKind::cancelled;

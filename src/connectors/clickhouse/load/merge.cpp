@@ -8,6 +8,39 @@
 namespace rowhaul::clickhouse {
 namespace {
 
+/// The condition is asked several times, and must choose the same rows each time.
+std::string with_clock_stopped(Link& link, std::string sql) {
+    const std::string given = sql;
+    const auto tokens = tokenize(given, sql_syntax);
+    for (std::size_t at = tokens.size(); at-- > 0;) {
+        const Token& word = tokens[at];
+        const bool is_call = at + 1 < tokens.size() && tokens[at + 1].is("(");
+        if (is_call && word.type == Token::Type::word &&
+            (lower(word.text).starts_with("rand") || word.is("nowInBlock")))
+            fail(ErrorKind::usage,
+                 "--replace-where cannot have {}, which would choose other rows each time",
+                 word.text);
+        if (!word.is_any({"current_timestamp", "current_date"}) &&
+            !(is_call && word.is_any({"now", "now64", "today", "yesterday", "curdate",
+                                      "UTCTimestamp", "UTC_timestamp"})))
+            continue;
+        const std::string call = text_of(
+            Tokens(tokens).subspan(at, 1 + (is_call ? parenthesised(tokens, at + 1).size() : 0)));
+        const Row row =
+            link
+                .query(formatted(
+                    "SELECT toTypeName({0}), toString({0}), toString(toDateTime64({0}, 9), 'UTC')",
+                    call))
+                .at(0);
+        const std::string value = row.text(0).starts_with("DateTime")
+                                      ? formatted("toDateTime64('{}', 9, 'UTC')", row.text(2))
+                                      : quote_text(row.text(1));
+        sql.replace(word.text.data() - given.data(), call.size(),
+                    formatted("CAST({} AS {})", value, row.text(0)));
+    }
+    return sql;
+}
+
 /// Each step lists the positions of the incoming rows that it leaves out. The others are added.
 class Merger {
 public:
@@ -21,17 +54,18 @@ public:
           plan_(table_.plan),
           key_(draft.edit().key),
           name_(qualified_name(plan_.target.name)),
-          all_(collect(draft.stored().insertable(), &Column::name)),
-          written_(collect(plan_.written, &Column::name)) {
+          written_(collect(plan_.written, &Column::name)),
+          all_(collect(draft.stored().kept_columns(written_), &Column::name)) {
         key_ = {plan_.identity(), plan_.key.empty()};
         if (is_history_) draft.edit().scope = is_current();
         if (plan_.mode == Mode::replace)
-            replaced_ =
-                plan_.replaces_all()
-                    ? "1"
-                    : "(" +
-                          with_values(target.dialect(), plan_.job.replace_where, plan_.job.params) +
-                          "\n)";
+            replaced_ = plan_.replaces_all()
+                            ? "1"
+                            : "(" +
+                                  with_clock_stopped(
+                                      link_, with_values(target.dialect(), plan_.job.replace_where,
+                                                         plan_.job.params)) +
+                                  "\n)";
     }
 
     void run() {
@@ -164,12 +198,19 @@ private:
         const std::string taken =
             formatted("{} AND {}", incoming(),
                       key_.is_in(old_with_key_in(work_.name(), true) + " AND " + stays));
-        if (plan_.rule == DuplicateRule::skip) return void(table_.rows.skipped += leave_out(taken));
-        reject(taken,
-               {ErrorKind::duplicate,
-                plan_.job.replace_where.empty()
-                    ? "the table already has a row with this key"
-                    : "the table has a row with this key that --replace-where does not cover"});
+        if (plan_.rule == DuplicateRule::skip) {
+            table_.rows.skipped += leave_out(taken);
+        } else {
+            reject(taken,
+                   {ErrorKind::duplicate,
+                    plan_.job.replace_where.empty()
+                        ? "the table already has a row with this key"
+                        : "the table has a row with this key that --replace-where does not cover"});
+        }
+        // A version that only marks its key as deleted would hide the new row.
+        const std::string hidden = old_with_key_in(incoming());
+        if (merges_rows(plan_.target.storage) && link_.count(hidden) > 0)
+            insert(draft_.gone(), key_.columns, hidden);
     }
 
     /// Of each set of equal incoming rows, as many as the table has already.
@@ -188,7 +229,11 @@ private:
 
     void replace_old() {
         const std::string old = formatted("{} WHERE {}", name_, replaced_);
-        draft_.edit().condition = replaced_;
+        // Another table may change meanwhile, and a replica may lack it.
+        const bool has_subquery = std::ranges::any_of(
+            tokenize(replaced_, sql_syntax), [](const Token& token) { return token.is("SELECT"); });
+        has_subquery ? insert(draft_.gone(), key_.columns, old)
+                     : void(draft_.edit().condition = replaced_);
         if (!plan_.minds_key()) return void(table_.rows.deleted += link_.count(old));
         overwrites_ = true;
         const bool spares = table_.rows.rejected > 0 && spares_rejected(plan_);
@@ -265,9 +310,9 @@ private:
     const TablePlan& plan_;
     RowKey& key_;
     const std::string name_;
-    /// The table's columns that take values, and those of them that the load writes.
-    const Strings all_;
     const Strings written_;
+    /// Those that a row keeps when it is written again.
+    const Strings all_;
     const bool is_history_ = plan_.mode == Mode::history;
     /// A condition for the old rows that a replace covers.
     std::string replaced_ = "0";

@@ -79,6 +79,7 @@ void stage_rows(Run& run, const std::shared_ptr<Server>& server,
         if (saved[&table].empty())
             table.doing("reading the source", [&] { split_table(run, table); });
     }
+    fail_point("created");
     const auto checks =
         check_chunks(run, collect(works, [](WorkTable* work) { return &work->table(); }), saved);
     for (WorkTable* work : works)

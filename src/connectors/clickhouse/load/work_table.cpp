@@ -3,7 +3,9 @@
 #include "base/fail_point.hpp"
 #include "base/units.hpp"
 #include "connectors/clickhouse/ddl.hpp"
+#include "connectors/clickhouse/locks.hpp"
 #include "pipeline/report_json.hpp"
+#include "plan/helper_names.hpp"
 
 namespace rowhaul::clickhouse {
 namespace {
@@ -35,12 +37,30 @@ std::string is_of(std::vector<Checkpoint> segments) {
         bounds.push_back(first_of(each) + each.digest.rows);
     }
 
-    return starts.empty() ? "0"
-                          : formatted("roundDown({}, [{}]) IN ({})", position_name, listed(bounds),
-                                      listed(starts));
+    return starts.empty()
+               ? "0"
+               : formatted("roundDown(toUInt64({}), CAST([{}] AS Array(UInt64))) IN ({})",
+                           position_name, listed(bounds), listed(starts));
+}
+
+/// Drops the work tables that other commands, which have ended, have left for the plan's table.
+void drop_stale_work(Link& link, const TablePlan& plan) {
+    const std::string& database = plan.work.schema;
+    Locks locks(link);
+    for (const std::string& name :
+         tables_starting(link, database, work_table_name(plan.target.name, ""))) {
+        const auto helper = parse_helper_name(name);
+        if (helper && !name.starts_with(plan.work.name) &&
+            locks.take(lock_id(link, command_lock(database, helper->command))))
+            link.execute("DROP TABLE IF EXISTS " + qualified_name({database, name}));
+    }
 }
 
 }  // namespace
+
+TableName command_lock(const std::string& database, const std::string& command) {
+    return {database, ledger_name(command)};
+}
 
 WorkTable::WorkTable(Link& link, TableRun& table, Draft& draft, const TableDdl& ddl)
     : link_(link),
@@ -90,6 +110,7 @@ std::vector<Checkpoint> WorkTable::earlier_segments() {
 
 std::vector<Checkpoint> WorkTable::open() {
     const TableName& work = table_.plan.work;
+    drop_stale_work(link_, table_.plan);
     if (!tables_starting(link_, work.schema, work.name).empty()) {
         await_statements(link_, work.name);
         saved_ = earlier_segments();

@@ -9,6 +9,9 @@ constexpr auto position_name = "_rowhaul_position";
 /// After a work table's name, that of its ledger.
 constexpr auto ledger_ending = "_ledger";
 
+/// A load holds it, so that its work tables in that database are known to be in use.
+TableName command_lock(const std::string& database, const std::string& command);
+
 /// Takes a table's incoming rows, each with its position. A ledger beside it lists the segments
 /// that are in, so that a later run can resume.
 class WorkTable {

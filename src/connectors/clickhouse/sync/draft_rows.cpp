@@ -101,7 +101,7 @@ DraftRows::DraftRows(Link& link, const TablePlan& plan)
     : link_(link),
       plan_(plan),
       stored_(stored_table(link, plan.target.name)),
-      columns_(stored_.insertable()),
+      columns_(stored_.kept_columns(collect(plan.written, &Column::name))),
       key_{plan.key.empty() ? plan.identity() : plan.version_key(), plan.key.empty()},
       is_current_(
           plan.target.end_column.empty() ? "1" : quote_name(plan.target.end_column) + " IS NULL") {
@@ -283,7 +283,13 @@ Batch DraftRows::defaults(const Strings& given, const Batch& rows, std::span<con
                                      : formatted("CAST({}, {})", sql, type),
                          quote_name(column.name));
     };
-    const std::string sql = formatted("(SELECT {} FROM {})", join(others, ", ", value),
+    // A default may read these.
+    std::vector<Column> unwritten = stored_.ephemeral;
+    for (const Column& column : stored_.table.columns) {
+        if (column.generation.empty() && !std::ranges::contains(given, column.name))
+            unwritten.push_back(column);
+    }
+    const std::string sql = formatted("(SELECT {} FROM {})", join(unwritten, ", ", value),
                                       inline_rows(columns_named(columns_, given), rows));
     return all_rows(*read_columns(link_, others, sql), others);
 }

@@ -78,11 +78,23 @@ public:
                     formatted("table {} is a {}, which does not keep rows as they come: sync into "
                               "a MergeTree",
                               shown(target.name), engine));
+            const auto stored = find_table(target_.link, target.name);
+            if (const auto merging =
+                    stored ? stored->obstacle_to_key(table.key.empty() ? table.plan->identity()
+                                                                       : table.plan->version_key())
+                           : "";
+                !merging.empty())
+                found.push_back(formatted("table {} is {}", shown(target.name), merging));
+            if (stored && stored->has_tombstones())
+                found.push_back(
+                    formatted("table {} has a column that marks rows as deleted, which could hide "
+                              "new ones: sync into a MergeTree",
+                              shown(target.name)));
             for (const Column& column : target.columns) {
-                if (!column.generated && shape_of(column).any(&Shape::is_lossy))
+                if (column.generation.empty() && shape_of(column).any(&Shape::is_lossy))
                     found.push_back(
                         formatted("column {} of table {} is {}, whose values an update could not "
-                                  "keep: drop it, or make it MATERIALIZED",
+                                  "keep: drop it, or make it an ALIAS",
                                   column.name, shown(target.name), column.type.native));
             }
         }
