@@ -2,7 +2,7 @@
 
 #include "api/source_parts.hpp"
 #include "base/fail.hpp"
-#include "pipeline/transforms.hpp"
+#include "pipeline/transforms/transforms.hpp"
 #include "plan/helper_names.hpp"
 #include "plan/job_rules.hpp"
 

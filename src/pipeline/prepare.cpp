@@ -4,7 +4,7 @@
 #include "pipeline/checks.hpp"
 #include "pipeline/cursors/store.hpp"
 #include "pipeline/rejects/bad_lines.hpp"
-#include "pipeline/transforms.hpp"
+#include "pipeline/transforms/transforms.hpp"
 #include "plan/job_rules.hpp"
 
 namespace rowhaul {

@@ -31,7 +31,8 @@ bool has_no_wider_decimal(const Type& read, const Type& actual, const Type& desi
                           const Values& value) {
     return read.kind == Kind::decimal && read.precision == 0 && !value.is_null(0) &&
            actual.kind == Kind::decimal && designed.kind == Kind::decimal &&
-           (designed.precision == packed_decimal_digits || designed.precision == 2 * packed_decimal_digits) &&
+           (designed.precision == packed_decimal_digits ||
+            designed.precision == 2 * packed_decimal_digits) &&
            (!covers(designed, actual) || !takes_value(read, designed, true, value));
 }
 

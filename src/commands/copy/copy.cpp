@@ -7,7 +7,7 @@
 #include "pipeline/outcome.hpp"
 #include "pipeline/prepare.hpp"
 #include "pipeline/run_loop.hpp"
-#include "pipeline/transforms.hpp"
+#include "pipeline/transforms/transforms.hpp"
 #include "plan/job_rules.hpp"
 
 namespace rowhaul {

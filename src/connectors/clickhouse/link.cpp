@@ -25,9 +25,9 @@ Rows tsv_rows(std::string_view text) {
 }
 
 /// Unless the thread is dropped before.
-std::jthread stop_after(std::stop_source stop, std::chrono::seconds span) {
-    return std::jthread([=](const std::stop_token& dropped) mutable {
-        if (sleep_unless_stopped(dropped, span)) stop.request_stop();
+std::jthread stop_after(const std::stop_source& stop, std::chrono::seconds span) {
+    return std::jthread([span, own = stop](const std::stop_token& dropped) mutable {
+        if (sleep_unless_stopped(dropped, span)) own.request_stop();
     });
 }
 

@@ -39,7 +39,7 @@ Syntax::Syntax(ServerTraits server)
       server_(std::move(server)) {}
 
 std::string Syntax::value_literal(Kind kind, std::string_view text) const {
-    const std::string value = literal(text);
+    std::string value = literal(text);
     switch (kind) {
     case Kind::boolean: return std::string(text);
     case Kind::float32:

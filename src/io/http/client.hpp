@@ -31,8 +31,7 @@ struct Request {
     /// The answer may come compressed, and is given as it was before that.
     bool takes_compressed = false;
     /// If set, the server may work on it in silence for any time. This is asked now and then
-    /// whether
-    /// the server is still there.
+    /// whether the server is still there.
     std::function<bool()> is_alive;
     /// A port of 127.0.0.1 that leads to the address, as a tunnel's does.
     unsigned tunnel_port = 0;

@@ -71,7 +71,8 @@ struct Journal::Entry {
         if (json.at("format") > journal_format)
             fail("a newer rowhaul has left a commit unfinished; run that one again");
         const auto state_in = [&](const Json& row) {
-            const std::string schema = row.at(8) == "" ? json.at("database") : row.at(8);
+            std::string schema = row.at(8);
+            if (schema.empty()) schema = json.at("database");
             return StateTables::Entry{{row.at(0),
                                        {row.at(1), row.at(2)},
                                        row.at(3),

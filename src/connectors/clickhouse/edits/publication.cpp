@@ -24,7 +24,7 @@ std::optional<TableName> Publication::find_next(const Edit& edit) {
     for (const std::string& name :
          tables_starting(link_, edit.table.schema, edit.helper("next").name)) {
         // An EXCHANGE of the earlier run that is still on its way would undo this one's.
-        const TableName fenced = edit.helper("next" + random_name().substr(8));
+        TableName fenced = edit.helper("next" + random_name().substr(8));
         link_.execute(formatted("RENAME TABLE {} TO {}", qualified_name({edit.table.schema, name}),
                                 qualified_name(fenced)));
         return fenced;

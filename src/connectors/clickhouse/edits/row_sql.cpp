@@ -39,8 +39,8 @@ std::string ended_rows(Link& link, const TablePlan& plan, const Strings& columns
     const auto value = [&](const std::string& name) {
         return name == end.name ? stamp : quote_name(name);
     };
-    const std::string sql = formatted("SELECT {} FROM (SELECT {} FROM {})",
-                                      join(columns, ", ", value), name_list(columns), rows);
+    std::string sql = formatted("SELECT {} FROM (SELECT {} FROM {})", join(columns, ", ", value),
+                                name_list(columns), rows);
     const Column* start = plan.target.find(plan.start_column);
     if (start == nullptr || !is_calendar(start->type) || start->type.kind == Kind::date) return sql;
     const std::string name = quote_name(start->name);

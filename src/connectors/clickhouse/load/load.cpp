@@ -184,7 +184,8 @@ private:
         find(columns, [&](const Batch& rows) {
             const std::scoped_lock lock(mutex);
             if (rows.rows > 0) held.push_back(rows);
-            if ((bytes += rows.memory()) < 8 * mebibyte) return;
+            bytes += rows.memory();
+            if (bytes < 8 * mebibyte) return;
             insert_rows(link_, absent, columns, std::exchange(held, {}));
             bytes = 0;
         });

@@ -1,4 +1,4 @@
-#include "pipeline/script_connections.hpp"
+#include "pipeline/transforms/script_connections.hpp"
 
 #include "base/fail.hpp"
 

@@ -1,4 +1,4 @@
-#include "pipeline/transformed_table.hpp"
+#include "pipeline/transforms/transformed_table.hpp"
 
 #include "base/fail.hpp"
 #include "plan/casts.hpp"

@@ -1,4 +1,4 @@
-#include "pipeline/transforms.hpp"
+#include "pipeline/transforms/transforms.hpp"
 
 #include <future>
 
@@ -6,8 +6,8 @@
 #include "data/json_text.hpp"
 #include "data/text_form.hpp"
 #include "pipeline/cursors/store.hpp"
-#include "pipeline/script_connections.hpp"
-#include "pipeline/transformed_table.hpp"
+#include "pipeline/transforms/script_connections.hpp"
+#include "pipeline/transforms/transformed_table.hpp"
 #include "plan/job_rules.hpp"
 
 namespace rowhaul {
