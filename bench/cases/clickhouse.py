@@ -4,13 +4,13 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 from bench.cases import conversions
 from bench.cases.lake import create_logged, keyed
 from bench.cases.sync import backlog, write_backlog
 from bench.contenders import ROWHAUL
-from bench.databases import Contents, Database, MariaDatabase
+from bench.databases import Contents, Database
 from bench.lab import Lab
 from bench.measure import Failure, measure
 from bench.peers import apitap
@@ -104,15 +104,7 @@ class Warehouse:
 
 
 def load(name: str, engine: str, lab: Lab) -> Trial:
-    table = lineitem(lab.rows) if name == "lineitem" else conversions.table_of(lab)
-    source = lab.source(table) if engine == "pg" else lab.mariadb(f"clickhouse_{name}")
-
-    @cache
-    def fill() -> None:
-        if name == "messages" and isinstance(source, MariaDatabase):
-            conversions.fill_mariadb(lab, source)
-        else:
-            lab.mirror(table, source)
+    table, source, fill = conversions.source_of(lab, name, engine, "clickhouse")
 
     def contender(tool: str) -> Contender:
         house = Warehouse(lab, lab.clickhouse, tool, source, table)

@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -10,14 +11,14 @@ from typing import Any
 import duckdb
 
 from bench.contenders import ROWHAUL, fresh_load
-from bench.databases import MariaDatabase
+from bench.databases import Database, MariaDatabase
 from bench.lab import Lab
 from bench.measure import Failure, measure
 from bench.peers import apitap
 from bench.peers import duckdb as peer
 from bench.peers.peer import Job
 from bench.race import as_peer
-from bench.tables import Table, messages
+from bench.tables import Table, lineitem, messages
 from bench.trial import Contender, Trial, time_at_most
 
 #: DuckDB is told the types that rowhaul must find.
@@ -108,6 +109,23 @@ def fill_mariadb(lab: Lab, source: MariaDatabase) -> None:
     source.create()
     source.execute(f"CREATE TABLE {table.name} (id bigint PRIMARY KEY, {columns})")
     measure([ROWHAUL, "copy", lab.source(table).url, source.url])
+
+
+def source_of(
+    lab: Lab, name: str, engine: str, case: str
+) -> tuple[Table, Database, Callable[[], None]]:
+    """`lineitem` or `messages`, its database, and what fills that once."""
+    table = lineitem(lab.rows) if name == "lineitem" else table_of(lab)
+    source = lab.source(table) if engine == "pg" else lab.mariadb(f"{case}_{name}")
+
+    @cache
+    def fill() -> None:
+        if name == "messages" and isinstance(source, MariaDatabase):
+            fill_mariadb(lab, source)
+        else:
+            lab.mirror(table, source)
+
+    return table, source, fill
 
 
 def mariadb_pg(lab: Lab) -> Trial:

@@ -18,7 +18,7 @@ from bench.cases.files import check_batches
 from bench.cases.sync import CHANGES, backlog, write_backlog
 from bench.cases.upsert import INCOMING
 from bench.contenders import ROWHAUL
-from bench.databases import Contents, Database, MariaDatabase
+from bench.databases import Contents, Database
 from bench.lab import Lab
 from bench.measure import Failure, measure
 from bench.peers import apitap
@@ -150,15 +150,7 @@ def check_messages(lab: Lab, batches: Iterator[Any]) -> None:
 
 
 def load(name: str, engine: str, form: str, lab: Lab) -> Trial:
-    table = lineitem(lab.rows) if name == "lineitem" else conversions.table_of(lab)
-    source = lab.source(table) if engine == "pg" else lab.mariadb(f"lake_{name}")
-
-    @cache
-    def fill() -> None:
-        if name == "messages" and isinstance(source, MariaDatabase):
-            conversions.fill_mariadb(lab, source)
-        else:
-            lab.mirror(table, source)
+    table, source, fill = conversions.source_of(lab, name, engine, "lake")
 
     def check(lake: Lake) -> None:
         if name == "messages":
