@@ -45,10 +45,9 @@ void choose_settings(const std::map<std::string, std::string>& present, ServerTr
         traits.settings[Side::target].emplace_back(name, value);
         if (need != Setting::Need::writing) traits.settings[Side::source].emplace_back(name, value);
     }
-    for (const Side side : {Side::source, Side::target}) {
-        FormFields& fields = traits.settings[side];
-        if (traits.compression != Compression::none && !traits.is_read_only)
-            fields.emplace_back("enable_http_compression", "1");
+    if (traits.compression != Compression::none && !traits.is_read_only) {
+        for (const Side side : {Side::source, Side::target})
+            traits.settings[side].emplace_back("enable_http_compression", "1");
     }
     if (present.at("readonly") == "0") traits.settings[Side::source].emplace_back("readonly", "2");
 }

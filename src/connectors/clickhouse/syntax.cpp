@@ -24,6 +24,14 @@ bool merges_rows(const std::string& engine) {
            !one_of(engine, {"MergeTree", "ReplicatedMergeTree", "SharedMergeTree"});
 }
 
+bool stores_rows_whole(const std::string& engine) {
+    return engine.ends_with("MergeTree") && (!merges_rows(engine) || engine.contains("Replacing"));
+}
+
+bool is_simple_engine(const std::string& engine) {
+    return one_of(engine, {"Memory", "Log", "TinyLog", "StripeLog"});
+}
+
 Syntax::Syntax(ServerTraits server)
     : QuerySyntax({.engine = "ClickHouse",
                    .family = "ClickHouse",

@@ -11,6 +11,10 @@ std::string name_list(const Strings& names);
 std::string name_list(std::span<const Column> columns);
 /// An engine that merges rows, so that only FINAL gives what the table means.
 bool merges_rows(const std::string& engine);
+/// A MergeTree that stores each row as it comes, though it may replace it by a later one.
+bool stores_rows_whole(const std::string& engine);
+/// One that only appends, in memory or to a file.
+bool is_simple_engine(const std::string& engine);
 
 /// ClickHouse's types and queries. It does no input or output.
 class Syntax : public QuerySyntax {

@@ -4,6 +4,7 @@
 #include "base/random.hpp"
 #include "connectors/clickhouse/ddl.hpp"
 #include "connectors/clickhouse/locks.hpp"
+#include "pipeline/changes/editable_table.hpp"
 
 namespace rowhaul::clickhouse {
 namespace {
@@ -12,8 +13,7 @@ bool can_have_twin(Link& link, const StoredTable& stored) {
     const std::string& engine = stored.engine();
     if (engine.starts_with("Replicated"))
         return database_engine(link, stored.table.name.schema) == "Replicated";
-    return engine.ends_with("MergeTree") ||
-           one_of(engine, {"Memory", "Log", "TinyLog", "StripeLog"});
+    return engine.ends_with("MergeTree") || is_simple_engine(engine);
 }
 
 Edit edit_of(const Link& link, const TableName& table) {
@@ -65,8 +65,7 @@ std::string Draft::fresh() {
 }
 
 std::string Draft::gone() {
-    auto columns = collect(edit_.key.columns,
-                           [&](const std::string& name) { return *stored_.table.find(name); });
+    auto columns = columns_named(stored_.table.columns, edit_.key.columns);
     // Even without keys, it tells that the deleting is yet to be done.
     if (columns.empty()) columns.push_back(column_of("none", "UInt8"));
     return helper("gone", columns);
@@ -107,7 +106,7 @@ std::string Draft::rows(const Strings& columns, const std::string& condition) co
 }
 
 std::uint64_t Draft::count(const std::string& end_column) const {
-    return link_.count(rows({}, end_column.empty() ? "1" : quote_name(end_column) + " IS NULL"));
+    return link_.count(rows({}, has_not_ended(end_column)));
 }
 
 void Draft::build_next() {

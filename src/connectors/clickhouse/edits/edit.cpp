@@ -7,6 +7,7 @@
 #include "base/units.hpp"
 #include "connectors/clickhouse/reader.hpp"
 #include "connectors/clickhouse/writer.hpp"
+#include "pipeline/changes/editable_table.hpp"
 
 namespace rowhaul::clickhouse {
 namespace {
@@ -95,8 +96,7 @@ void delete_gone(Link& link, const Edit& edit, const StoredTable& stored, const 
     // The keys are part of the statement, since a replica may lack the table that has them. It
     // then goes through Keeper, which takes a megabyte.
     const std::size_t most_bytes = stored.is_local_merge_tree() ? 8 * mebibyte : 256 * kibibyte;
-    const auto columns = collect(edit.key.columns,
-                                 [&](const std::string& name) { return *stored.table.find(name); });
+    const auto columns = columns_named(stored.table.columns, edit.key.columns);
     const std::string gone = edit.helper_sql("gone");
     const Row size =
         link.query(formatted("SELECT count(), sum(byteSize({})) FROM {}", name_list(columns), gone))

@@ -124,9 +124,7 @@ void Publication::insert_fresh(const Edit& edit, const StoredTable& stored,
     const RowKey whole{collect(incoming.kept_columns(), &Column::name), true};
     const std::string columns = name_list(whole.columns);
     const std::string& engine = stored.engine();
-    const bool keeps_rows =
-        (engine.ends_with("MergeTree") && (!merges_rows(engine) || engine.contains("Replacing"))) ||
-        one_of(engine, {"Memory", "Log", "TinyLog", "StripeLog"});
+    const bool keeps_rows = stores_rows_whole(engine) || is_simple_engine(engine);
     RowKey indexed{stored.order};
     std::erase_if(indexed.columns,
                   [&](const std::string& name) { return stored.table.find(name)->nullable; });

@@ -20,6 +20,10 @@ std::string is_not(const std::string& condition) {
     return formatted("NOT ifNull(({}), 0)", condition);
 }
 
+std::string has_not_ended(const std::string& end_column) {
+    return end_column.empty() ? "1" : quote_name(end_column) + " IS NULL";
+}
+
 std::string rows_beyond(const Strings& columns, const RowKey& key, const std::string& rows,
                         const std::string& others) {
     return formatted(

@@ -27,6 +27,8 @@ struct RowKey {
 
 /// False too where the condition is NULL.
 std::string is_not(const std::string& condition);
+/// A condition for the rows that have not ended, which without such a column are all.
+std::string has_not_ended(const std::string& end_column);
 /// The columns of `rows`, but for as many of each set with one `key` as `others` has.
 std::string rows_beyond(const Strings& columns, const RowKey& key, const std::string& rows,
                         const std::string& others);

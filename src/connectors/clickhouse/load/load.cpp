@@ -6,6 +6,7 @@
 #include "connectors/clickhouse/load/merge.hpp"
 #include "connectors/clickhouse/load/staging.hpp"
 #include "connectors/clickhouse/writer.hpp"
+#include "pipeline/changes/editable_table.hpp"
 #include "pipeline/checks.hpp"
 #include "pipeline/compare/absent_rows.hpp"
 #include "plan/job_rules.hpp"
@@ -22,14 +23,15 @@ public:
         : server_(std::move(server)), source_(source) {}
 
     std::string clean_up(const Error& error, const RetryState& retry, Report&) override {
+        const bool is_interrupted =
+            error.kind() == ErrorKind::transient || error.kind() >= ErrorKind::cancelled;
         if (retry.pending)
-            return error.kind() == ErrorKind::transient || error.kind() >= ErrorKind::cancelled
+            return is_interrupted
                        ? "; the load may be committed but not yet show whole, so run the same "
                          "command again, which finishes it"
                        : "";
         if (resumable.empty()) return {};
-        const bool is_interrupted =
-            error.kind() == ErrorKind::transient || error.kind() >= ErrorKind::cancelled;
+
         if (source_ == Lifespan::lasting &&
             (is_interrupted ||
              std::chrono::steady_clock::now() - started_ > std::chrono::minutes(1)))
@@ -173,9 +175,7 @@ private:
 
     /// `find` gets the columns of a row's identity, and what takes their values on any thread.
     void note_absent(TableRun& table, const auto& find) {
-        const auto columns = collect(table.plan.identity(), [&](const std::string& name) {
-            return *table.plan.target.find(name);
-        });
+        const auto columns = columns_named(table.plan.target.columns, table.plan.identity());
         const std::string absent = prepare(table).draft->helper(absent_role, columns);
         std::mutex mutex;
         std::vector<Batch> held;

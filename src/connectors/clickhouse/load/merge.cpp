@@ -3,6 +3,7 @@
 #include "connectors/clickhouse/reader.hpp"
 #include "connectors/clickhouse/writer.hpp"
 #include "data/alteration.hpp"
+#include "pipeline/changes/editable_table.hpp"
 #include "pipeline/compare/absent_rows.hpp"
 
 namespace rowhaul::clickhouse {
@@ -87,10 +88,7 @@ public:
     }
 
 private:
-    std::string is_current() const {
-        return plan_.target.end_column.empty() ? "1"
-                                               : quote_name(plan_.target.end_column) + " IS NULL";
-    }
+    std::string is_current() const { return has_not_ended(plan_.target.end_column); }
     /// These two are what follows FROM, with a WHERE clause to which more can be added.
     std::string incoming() const {
         return work_.name() + " WHERE " +
@@ -253,8 +251,7 @@ private:
         if (spares_all) {
             note_unread_keys(run_, table_);
         } else {
-            const auto columns = collect(
-                plan_.key, [&](const std::string& name) { return *plan_.target.find(name); });
+            const auto columns = columns_named(plan_.target.columns, plan_.key);
             insert_rows(link_, draft_.helper("spared", columns), columns, table_.rejected_keys);
             const std::string is_spared = " AND " + key_.is_in(draft_.edit().helper_sql("spared"));
             table_.rows.deleted -= link_.count(unmatched + is_spared);

@@ -20,6 +20,17 @@ void add_numbers(const std::string& name, std::span<const std::size_t> numbers,
     rows.columns.push_back(std::move(values));
 }
 
+Strings united(Strings names, const Strings& more) {
+    for (const std::string& name : more) {
+        if (!std::ranges::contains(names, name)) names.push_back(name);
+    }
+    return names;
+}
+
+Batch first_columns(const Batch& rows, std::ptrdiff_t count) {
+    return {{rows.columns.begin(), rows.columns.begin() + count}, rows.rows};
+}
+
 enum Place : std::uint8_t { in_table, in_fresh, in_gone };
 
 /// Finds the rows of a batch that have the same values as a row of another.
@@ -103,8 +114,7 @@ DraftRows::DraftRows(Link& link, const TablePlan& plan)
       stored_(stored_table(link, plan.target.name)),
       columns_(stored_.kept_columns(collect(plan.written, &Column::name))),
       key_{plan.key.empty() ? plan.identity() : plan.version_key(), plan.key.empty()},
-      is_current_(
-          plan.target.end_column.empty() ? "1" : quote_name(plan.target.end_column) + " IS NULL") {
+      is_current_(has_not_ended(plan.target.end_column)) {
     for (Column& column : columns_) {
         if (plan.writes(column.name)) column.type = plan.written[plan.place_of(column.name)].type;
     }
@@ -162,8 +172,7 @@ std::string DraftRows::search_sql(const RowKey& by, const Batch& keys, const Str
 }
 
 void DraftRows::sort_into_groups() {
-    const Batch keys{{found_.columns.begin(), found_.columns.begin() + std::ssize(key_columns_)},
-                     found_.rows};
+    const Batch keys = first_columns(found_, std::ssize(key_columns_));
     const Values& places = *found_.columns.back();
     group_of_.resize(found_.rows);
     RowLookup(keys).match(keys, [&](std::size_t row, std::size_t first) {
@@ -184,16 +193,11 @@ void DraftRows::sort_into_groups() {
 std::vector<RowFinder::Found> DraftRows::find(const RowKey& by, const Batch& keys,
                                               bool finds_ended) {
     flush();
-    Strings read = key_.columns;
-    for (const std::string& name : by.columns) {
-        if (!std::ranges::contains(read, name)) read.push_back(name);
-    }
+    const Strings read = united(key_.columns, by.columns);
     auto columns = columns_named(columns_, read);
     for (const char* fact : {"_rowhaul_is_ended", "_rowhaul_place"})
         columns.push_back(column_of(fact, "UInt8"));
-    const Batch asked = as_stored(
-        by.columns,
-        {{keys.columns.begin(), keys.columns.begin() + std::ssize(by.columns)}, keys.rows});
+    const Batch asked = as_stored(by.columns, first_columns(keys, std::ssize(by.columns)));
     found_ = all_rows(*read_columns(link_, columns, search_sql(by, asked, read)), columns);
     sort_into_groups();
 
@@ -219,8 +223,7 @@ std::vector<RowFinder::Found> DraftRows::find(const RowKey& by, const Batch& key
 }
 
 Batch DraftRows::keys_of(std::span<const std::size_t> groups) const {
-    const Batch keys{{found_.columns.begin(), found_.columns.begin() + std::ssize(key_columns_)},
-                     found_.rows};
+    const Batch keys = first_columns(found_, std::ssize(key_columns_));
     return keys.take(collect(groups, [&](std::size_t group) { return groups_[group].key; }));
 }
 
@@ -236,10 +239,7 @@ Batch DraftRows::fetch(std::span<const RowId> rows, const Strings& columns) {
                 given, asked);
     add_numbers("_rowhaul_asked_by", up_to(rows.size()), given, asked);
     const std::string hash = row_hash(key_.columns);
-    Strings read = columns;
-    for (const std::string& name : key_.columns) {
-        if (!std::ranges::contains(read, name)) read.push_back(name);
-    }
+    const Strings read = united(columns, key_.columns);
     const std::string sql = formatted(
         "(WITH _rowhaul_asked AS {0} SELECT {1} FROM (SELECT {1}, {2} AS _rowhaul_match, "
         "toInt64(row_number() OVER "

@@ -72,8 +72,7 @@ public:
             if (table.plan == nullptr || !table.plan->exists) continue;
             const Table& target = table.plan->target;
             const std::string& engine = target.storage;
-            if (!engine.ends_with("MergeTree") ||
-                (merges_rows(engine) && !engine.contains("Replacing")))
+            if (!stores_rows_whole(engine))
                 found.push_back(
                     formatted("table {} is a {}, which does not keep rows as they come: sync into "
                               "a MergeTree",
