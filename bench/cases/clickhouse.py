@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from bench.cases import conversions
-from bench.cases.lake import create_logged, keyed
+from bench.cases.lake import create_logged, keyed, with_tool
 from bench.cases.sync import backlog, write_backlog
 from bench.contenders import ROWHAUL
 from bench.databases import Contents, Database
@@ -89,18 +89,14 @@ class Warehouse:
     def contender(
         self, command: list[str], prepare: Callable[[], object], check: Callable[[], object]
     ) -> Contender:
-        is_peer = self.tool == "apitap"
-
-        def install_and_prepare() -> None:
-            if is_peer:
-                apitap.ENVIRONMENT.install()
+        def prepare_and_settle() -> None:
             prepare()
             self.wait_for_merges()
             self.earlier_requests = len(self.server.requests(self.database.name))
 
         rows = self.table.rows
-        made = Contender(self.tool, command, rows, install_and_prepare, check, self.empty)
-        return replace(made, notes=self.notes, peer=is_peer)
+        made = Contender(self.tool, command, rows, prepare_and_settle, check, self.empty)
+        return with_tool(replace(made, notes=self.notes))
 
 
 def load(name: str, engine: str, lab: Lab) -> Trial:

@@ -42,6 +42,16 @@ for _ in range(5):
 """
 
 
+def with_tool(made: Contender) -> Contender:
+    """If it is apitap's, it is a peer's, and installs that before it prepares."""
+
+    def install_and_prepare() -> None:
+        apitap.ENVIRONMENT.install()
+        made.prepare()
+
+    return replace(made, prepare=install_and_prepare, peer=True) if made.name == "apitap" else made
+
+
 class Lake:
     """One tool's bucket, which holds `table` in the form "parquet" or "iceberg"."""
 
@@ -116,16 +126,8 @@ class Lake:
     def contender(
         self, command: list[str], prepare: Callable[[], object], check: Callable[[], object]
     ) -> Contender:
-        is_peer = self.tool == "apitap"
-
-        def install_and_prepare() -> None:
-            if is_peer:
-                apitap.ENVIRONMENT.install()
-            prepare()
-
-        rows = self.table.rows
-        made = Contender(self.tool, command, rows, install_and_prepare, check, self.empty)
-        return replace(made, notes=self.notes, peer=is_peer)
+        made = Contender(self.tool, command, self.table.rows, prepare, check, self.empty)
+        return with_tool(replace(made, notes=self.notes))
 
 
 def race(lakes: list[Lake], contender: Callable[[Lake], Contender], limit: float) -> Trial:
