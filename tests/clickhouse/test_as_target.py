@@ -1,8 +1,12 @@
 """A part of the suites of conformance, loading and verifying, with ClickHouse as the target."""
 
+import pytest
+
 from clickhouse.borrowing import borrow
+from harness.matrix import routes
 from loading.conftest import load, session  # noqa: F401
 from verify.conftest import verify  # noqa: F401
+from verify.test_repair import FULL_REPAIR, make_items, spoil
 
 BORROWED = {
     "conformance.test_values": """
@@ -44,3 +48,27 @@ BORROWED = {
 }
 for module, names in BORROWED.items():
     borrow(globals(), module, *names.split())
+
+
+@routes([("postgres", "clickhouse")])
+def test_names_that_differ_only_in_case_stay_apart(copy, source, target):
+    source.create("Items", '"Code" integer, code integer', [(1, 2)])
+    source.create("items", "id integer PRIMARY KEY", [(3,)])
+    copy.ok()
+    assert (target.rows("Items"), target.rows("items")) == ([(1, 2)], [(3,)])
+
+
+@routes([("sqlite", "clickhouse")])
+@pytest.mark.parametrize("point", ["staged", "table-applied"])
+def test_a_killed_repair_changes_no_row(copy, verify, rowhaul, source, target, point):  # noqa: F811
+    make_items(source)
+    copy.ok()
+    spoil(target)
+    before = target.rows("items")
+    rowhaul.environment["ROWHAUL_FAIL_AT"] = f"{point}:1:kill"
+    assert verify.attempt(*FULL_REPAIR).code == -9
+    assert target.rows("items") == before
+    del rowhaul.environment["ROWHAUL_FAIL_AT"]
+    verify.ok(*FULL_REPAIR)
+    assert target.rows("items") == source.rows("items")
+    assert target.tables() == ["items"]
